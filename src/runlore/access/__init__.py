@@ -1,0 +1,1 @@
+"""Keys, tokens, capabilities and visible scopes."""

@@ -1,0 +1,1 @@
+"""Candidate search. Every index can be rebuilt from SQL."""

@@ -1,0 +1,1 @@
+"""Pure text work: no I/O, no clock and no model."""

@@ -1,0 +1,1 @@
+"""Frozen data, ids, scopes and the error tree. No I/O."""

@@ -1,0 +1,1 @@
+"""Thin shells over the operations: HTTP, MCP and the console."""

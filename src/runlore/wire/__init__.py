@@ -1,0 +1,1 @@
+"""Requests, answers and routes, shared by the server and the clients."""
