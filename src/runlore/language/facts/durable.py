@@ -1,0 +1,123 @@
+"""Judge whether a spoken clause is worth remembering."""
+
+import re
+
+from runlore.language.entities import find_entities
+from runlore.language.lexicon import (
+    AUXILIARIES,
+    FUNCTION_WORDS,
+    VERBS,
+    is_adverb,
+    is_past,
+    is_verb,
+    word_set,
+    words_of,
+)
+
+_SELF = word_set("i i'm i've i'll i'd me my myself mine we we're we've we'll our us")
+_LISTENER = re.compile(r"\b(?:you|your|yours|yourself|ya|y'all|u|let['’]s)\b", re.I)
+_SOFTENERS = r"(?:(?:\w+ly|so|just|also|still|very|super|a bit|pretty|now|always|not|quite) )*"
+# How the speaker takes the conversation, and what they want from it.
+_REACTION = re.compile(
+    rf"(?:I|we)(?:['’]m|['’]re| am| are| was| feel|['’]ve been| have been) {_SOFTENERS}"
+    r"(?:glad|sure|sorry|wondering|curious|confused|unsure|here|grateful|thankful|blessed|lucky"
+    r"|happy (?:to|for|that|with)|hoping (?:to get|for some|someone)|asking|not certain|stuck"
+    r"|trying to (?:understand|figure out|make sure|see|grasp|wrap|get a)|looking for (?:some )?"
+    r"(?:advice|help|guidance|tips|suggestions|feedback|recommendations|a way|ways)"
+    r"|having (?:some |a bit of )?trouble (?:understanding|figuring|with the)|off to|good\b)"
+    rf"|I(?:['’]d| would|['’]ll| will| can| could| do)? {_SOFTENERS}(?:agree|appreciate|bet|see|guess"
+    r"|wonder|hope(?! to)|understand|get (?:it|that|what|how)|know\b(?! how to| [A-Z])|mean|suppose"
+    r"|imagine|relate|promise|hear|wish|(?:want|need|like|love|wanted) to (?:know|understand|ask"
+    r"|make sure|ensure|confirm|check|verify|see|hear|share|say|get this|be sure)|use some"
+    r"|(?:need|want|like) (?:some |a little )?(?:help|advice|guidance)|keep (?:going|pushing|at)"
+    r"|have (?:a|one|another|some) (?:\w+ )?questions?|can['’]t (?:wait|believe|imagine)"
+    r"|(?:don['’]t|do not) (?:know|understand|get))\b",
+    re.I,
+)
+_EXHORTATION = re.compile(
+    r"we(?: (?:can|could|should|all|both|gotta|got|might)|['’]ll|['’]ve got)\b|together\b", re.I
+)
+_DECISION = re.compile(r"\b(?:decid|agreed|chose|switch|mov(?:ed|ing) to|migrat|go(?:ing)? with)")
+# Predicates that make a fact even of one word: "I'm vegan", "I love jazz".
+_PERSONAL = re.compile(
+    rf"\bI {_SOFTENERS}(?:don['’]t |do not |can['’]t |never |no longer |used to )?"
+    r"(?:live|work|prefer|like|love|hate|enjoy|dislike|use|own|have|speak|eat|drink|play|study"
+    r"|teach|drive|smoke|swim|run|\w{2,}ed|got|bought|lost|quit|won|went|sold|broke|left|met)\b"
+    rf"|\bI(?:['’]m| am) {_SOFTENERS}(?:an? |from |in |allergic|no longer |learning|\d|[\w-]+$)"
+    r"|^(?:[Mm]y|[Oo]ur) (?:[\w'’]+ ){1,3}(?:is|are)\b"
+)
+# Words of mood and small talk. A clause needs other words than these to be about anything.
+_VAGUE = word_set("""
+    thing things stuff something anything everything nothing someone everyone people others lot lots
+    bit way ways kind sort time times day days moment moments life world part side place point idea
+    ideas good great nice cool awesome amazing wonderful fantastic incredible beautiful lovely fun
+    special important big huge little new better best bad tough hard easy real true super pretty
+    happy excited exciting stoked pumped thrilled proud ready busy tired fine okay ok sure glad
+    inspired inspiring motivated determined positive strong stronger rewarding fulfilling worth
+    feel feels feeling feelings felt think thinks thinking thought know knew want wanted need needs
+    try trying tried make makes making made get gets getting got go goes going gone gonna went keep
+    keeps keeping kept give gives giving gave take takes taking took see seeing saw seen look looks
+    looking come comes coming came help helps helping helped mean means meant bring brings brought
+    love loves loved loving like liked enjoy enjoyed hope hoping stay staying doing done having let
+    put remind reminds reminded reminder show shows find found start started matter matters happen
+    happened happening work working worked difference impact joy happiness peace strength support
+    motivation inspiration encouragement journey experience experiences dream dreams goal goals
+    challenge challenges progress passion heart mind smile blast chance forward back away down
+    together ahead far enough whole right wrong next else less pic picture photo shot share wait
+    push pushing effort words power energy memories comfort sense purpose wanna gotta use using
+    approach example examples code following problem issue issues error question answer suggestions
+    advice tips plan steps step correct clear hungry sleepy bored late able today tonight tomorrow
+    yesterday week ago check add implement implementation improve handle understand understanding
+""")
+
+
+def is_durable(clause: str) -> bool:
+    """Whether the clause states something about the speaker's life, people or work."""
+    if is_reaction(clause):
+        return False
+    words = words_of(clause)
+    if not any(is_verb(word) or "'" in word for word in words):
+        return bool(re.match(r"I [a-z]+ \w", clause)) and substance(clause) > 1
+    if _SELF.isdisjoint(words):
+        return _is_report(clause, words)
+    if _is_imperative(words) or (_EXHORTATION.match(clause) and not _is_specific(clause)):
+        return False
+    return substance(clause) >= (1 if _PERSONAL.search(clause) or _is_specific(clause) else 2)
+
+
+def is_reaction(clause: str) -> bool:
+    """Whether the clause is addressed to the listener, or is about the conversation itself."""
+    return bool(_LISTENER.search(clause) or _REACTION.match(clause))
+
+
+def substance(clause: str) -> int:
+    """How many of the clause's words carry content."""
+    return sum(
+        word.partition("'")[0] not in FUNCTION_WORDS
+        and word not in FUNCTION_WORDS
+        and word not in _VAGUE
+        and not is_adverb(word)
+        for word in words_of(clause)
+    )
+
+
+def _is_specific(clause: str) -> bool:
+    return bool(re.search(r"\d|\b\w{3,6}day\b", clause) or find_entities(clause))
+
+
+def _is_imperative(words: list[str]) -> bool:
+    if words[0] in AUXILIARIES or words[0] in ("what", "how", "which", "why", "please", "here's"):
+        return True
+    return words[0] in VERBS and len(words) > 1 and not is_verb(words[1])
+
+
+def _is_report(clause: str, words: list[str]) -> bool:
+    """Whether a clause without "I" gives particulars: "The launch is on 3 May", "Sam is vegan"."""
+    if _is_imperative(words) or words[0] in ("sounds", "looks", "glad", "thanks", "congrats"):
+        return False
+    has_predicate = any(
+        word in AUXILIARIES or is_past(word) or (is_verb(word) and word.endswith("s"))
+        for word in words[1:]
+    )
+    is_particular = _is_specific(clause) or _DECISION.search(clause)
+    return has_predicate and bool(is_particular) and substance(clause) >= 2

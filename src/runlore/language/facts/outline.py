@@ -1,0 +1,172 @@
+"""Read a Markdown text as passages that know their headings and their list's lead-in."""
+
+import re
+from dataclasses import dataclass, field
+
+from runlore.language.facts.markup import plain
+from runlore.language.facts.references import opens_with_pronoun, points_back
+from runlore.language.lexicon import FUNCTION_WORDS, is_verb, words_of
+from runlore.language.sentences import Block, sentences_of, split_blocks
+
+# Context is repeated in every fact under it, so its size must be bounded.
+_LONGEST_HEADING = 120
+_LONGEST_LEAD_IN = 400
+_DEEPEST_LIST = 4
+_LONGEST_CODE = 200
+
+_FRONT_MATTER = re.compile(r"\A---\n(?:[\w-]+:[^\n]*\n|[ #][^\n]*\n){1,40}+---\n")
+_COMMENT = re.compile(r"<!--(?:(?!<!--|-->).){0,2000}+-->", re.S)
+_NUMBERING = re.compile(r"^(?:[\w-]{0,12}ADR[\w -]{0,12}?\d*+ ?[:.–—-] |\d+(?:\.\d+)*[.):] |\d+\.\d+ )")
+# Headings that every document has, which say nothing about the topic.
+_GENERIC = re.compile(
+    r"(?:(?:the |key |and )?(?:context|background|problem(?: statement)?|decisions?|outcome|summary"
+    r"|overview|introduction|what|why|how|notes?|details|description|consequences|rationale|facts"
+    r"|motivation|conclusion|more information|implementation|solution|proposal|updates?) ?)+",
+    re.I,
+)
+# Sections about the document itself.
+_APPARATUS = re.compile(
+    r"status|references?|links|see also|reviews?|reviewers|(?:table of )?contents|authors?"
+    r"|related(?: \w+)?|further reading|change ?log|revision history",
+    re.I,
+)
+_FIELD = re.compile(
+    r"(?:date|status|authors?|deciders|tags|technical story|supersede[sd](?: by)?|tickets?) ?:", re.I
+)
+# Headings that change what the text under them claims: an option is not a decision.
+_QUALIFYING = re.compile(
+    r"\b(?:alternatives?|options?|rejected|considered|non[- ]?goals?|goals?|out of scope|pros|cons"
+    r"|risks?|open questions?|future|deprecated|don['’]?ts?|do not|never|avoid|not|before|old"
+    r"|previous|if|when|unless|examples?|to ?do|proposed|drivers|production|staging|phase)\b",
+    re.I,
+)
+_LABEL = re.compile(r"\*\*[^*]{1,80}\*\*:?|__[^_]{1,80}__:?")
+_CELL_BORDER = re.compile(r"(?<!\\)\|")
+
+
+@dataclass(frozen=True, slots=True)
+class Heading:
+    text: str
+    level: int
+    qualifies: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    """A paragraph, list item or table row, as plain sentences."""
+
+    sentences: list[str]
+    headings: tuple[Heading, ...]
+    lead_in: str
+    is_item: bool
+    is_first: bool
+
+
+def read_outline(text: str) -> list[Passage]:
+    """The passages that can hold facts. Headings, lead-ins and code blocks are not among them."""
+    text = _COMMENT.sub("", _FRONT_MATTER.sub("", text))
+    blocks = split_blocks(text)
+    reader = _Reader(text)
+    for block, following in zip(blocks, [*blocks[1:], None], strict=False):
+        reader.read(block, following)
+    return reader.passages
+
+
+@dataclass
+class _Reader:
+    text: str
+    passages: list[Passage] = field(default_factory=list)
+    headings: list[Heading] = field(default_factory=list)
+    # The open lead-ins with their indents. A paragraph's is -1, above any item's.
+    lead_ins: list[tuple[int, str]] = field(default_factory=list)
+    columns: list[str] = field(default_factory=list)
+
+    def read(self, block: Block, following: Block | None) -> None:
+        raw = self.text[block.start : block.end]
+        if block.kind != "row":
+            self.columns = []
+        if block.kind == "heading":
+            level = len(raw) - len(raw.lstrip("#"))
+            self._open_section(plain(raw), level or 1)
+        elif block.kind == "prose" and following and _is_label(raw):
+            self._open_section(plain(raw), 7)
+        elif block.kind == "row":
+            self._read_row(raw)
+        elif block.kind != "code":
+            self._read_sentences(block, following)
+
+    def _open_section(self, title: str, level: int) -> None:
+        title = _NUMBERING.sub("", title).rstrip(" :#.")[:_LONGEST_HEADING]
+        self.headings = [heading for heading in self.headings if heading.level < level]
+        is_inside_option = any(heading.qualifies for heading in self.headings)
+        qualifies = is_inside_option or (level > 1 and bool(_QUALIFYING.search(title)))
+        self.headings.append(Heading(title, level, qualifies))
+        self.lead_ins = []
+
+    def _read_sentences(self, block: Block, following: Block | None) -> None:
+        spans = sentences_of(self.text, block)
+        sentences = [line for start, end in spans if (line := plain(self.text[start:end]))]
+        indent = block.indent if block.kind == "item" or block.indent > 1 else -1
+        self.lead_ins = [(depth, words) for depth, words in self.lead_ins if depth < indent]
+        if not sentences or (self.headings and _FIELD.match(sentences[0])):
+            return
+        lead_in = ""
+        if following and following.kind == "code":
+            sentences[-1] = self._with_code(sentences[-1], following)
+        elif following and following.kind in ("item", "row") and following.indent > indent:
+            lead_in = _take_lead_in(sentences, is_item=block.kind == "item")
+        self._add(sentences, is_item=block.kind == "item")
+        if lead_in:
+            self.lead_ins = [*self.lead_ins[1 - _DEEPEST_LIST :], (indent, lead_in)]
+
+    def _with_code(self, sentence: str, code: Block) -> str:
+        """A sentence that introduces one line of code, with that line."""
+        lines = self.text[code.start : code.end].splitlines()[1:-1]
+        if sentence.endswith(":") and len(lines) == 1 and len(lines[0]) <= _LONGEST_CODE:
+            return f"{sentence} `{lines[0].strip()}`"
+        return sentence
+
+    def _read_row(self, raw: str) -> None:
+        cells = [plain(cell) for cell in _CELL_BORDER.split(raw.strip("|"))]
+        if not self.columns:
+            self.columns = [cell[:_LONGEST_HEADING] for cell in cells]
+        elif any(self.columns) and not _FIELD.match(f"{self.columns[0]}:"):
+            pairs = [
+                f"{column}: {cell}" if column else cell
+                for column, cell in zip(self.columns, cells, strict=False)
+                if cell.strip("-: ")
+            ]
+            is_about_document = self.columns[0].lower() == "field" and len(self.headings) < 2
+            if len(pairs) > 1 and not is_about_document:
+                self._add(["; ".join(pairs)], is_item=True)
+
+    def _add(self, sentences: list[str], *, is_item: bool) -> None:
+        if not sentences:
+            return
+        if len(self.headings) > 1 and _APPARATUS.fullmatch(self.headings[-1].text):
+            return
+        headings = [h for h in self.headings if h.text and not _GENERIC.fullmatch(h.text)]
+        lead_in = " ".join(words for _, words in self.lead_ins)
+        is_first = not self.passages
+        self.passages.append(Passage(sentences, tuple(headings), lead_in, is_item, is_first))
+
+
+def _is_label(raw: str) -> bool:
+    """Whether a bold line serves as a heading."""
+    return bool(_LABEL.fullmatch(raw)) and not raw.rstrip("*_").endswith(".")
+
+
+def _take_lead_in(sentences: list[str], *, is_item: bool) -> str:
+    """The words that a list hangs on. They leave `sentences` unless they also stand alone."""
+    last = sentences[-1]
+    words = words_of(last)
+    is_complete = last.endswith((".", "!")) or (
+        len(words) > 5 and any(map(is_verb, words)) and words[-1] not in FUNCTION_WORDS
+    )
+    if last.endswith((":", "：")) or not is_complete:
+        sentences.pop()
+    elif not is_item and "following" not in words:
+        return ""
+    if sentences and sentences[-1] is not last and (opens_with_pronoun(last) or points_back(last)):
+        last = f"{sentences[-1]} {last}"
+    return f"{last[-_LONGEST_LEAD_IN:].rstrip(':：.')}:"

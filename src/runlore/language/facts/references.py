@@ -1,0 +1,150 @@
+"""Find the words of a sentence that point outside it, and name what they point to."""
+
+import re
+
+from runlore.language.entities import find_entities
+from runlore.language.lexicon import (
+    AUXILIARIES,
+    CONJUNCTIONS,
+    FUNCTION_WORDS,
+    PREPOSITIONS,
+    RELATIONS,
+    is_adverb,
+    is_english,
+    is_past,
+    is_verb,
+    word_set,
+    words_of,
+)
+
+_LITERAL = re.compile(r'`[^`]{1,300}`|"[^"]{1,300}"|“[^“”]{1,300}”|https?://\S+|\b(?:IT|US)\b')
+# An "it" or "that" that points at nothing: "it is hard to say", "so that", "make it clear that".
+_EMPTY = re.compile(
+    r"\bit(?:['’]s| is| was| (?:will|would|may|might|can|should) (?:not )?be| seems| becomes| takes)"
+    r"(?: (?:not|also|very|really|so|more|now|still|always|never|often|therefore))*"
+    r" (?:(?:im)?possible|important|necessary|hard|harder|easy|easier|difficult|forbidden|ok|okay"
+    r"|fine|safe|unsafe|better|best|recommended|required|mandatory|essential|critical|crucial|clear"
+    r"|unclear|(?:un)?likely|expected|assumed|acceptable|useful|common|time|worth \w+|decided|agreed)"
+    r" (?:to|that|for|if|whether|how|when)\b"
+    r"|\b(?:makes?|making|made|finds?) it (?:\w+ ){1,2}(?:to|that|for)\b"
+    r"|\bwhen it comes to\b|\bit turn(?:s|ed) out\b|\bmade it to\b|\bthese days\b|\bthat is,"
+    r"|\bthis (?:morning|afternoon|evening|week(?:end)?|month|quarter|year|past|coming|spring"
+    r"|summer|autumn|fall|winter|\w{3,6}day|project|repo|repository|codebase|workspace|team"
+    r"|company|app)\b",
+    re.I,
+)
+_PERSONAL = word_set("it its they them their theirs he him his she her hers")
+_DEMONSTRATIVE = word_set("this these those")
+_LINKS = CONJUNCTIONS | word_set("after before since until as by for with to without in on from")
+_BACKWARD = re.compile(
+    r"^(?:otherwise|instead(?! of)|then|if (?:so|not)\b|for (?:example|instance)|e\.g\.|i\.e\."
+    r"|that is|in other words|such|both(?! \S+ (?:\S+ )?and\b)|neither(?! .{1,60} nor\b)|others"
+    r"|each (?:one|is|has|of)|(?:the )?same|which|because(?!.{1,200},)|there,|here\b|doing so"
+    r"|unless(?!.{1,200},)|except|only (?:if|when)(?!.{1,200},)|the (?:reason|result|exception))\b"
+    r"|\b(?:the (?:former|latter)|do(?:ing|es)? so|the rest\b(?! of| api)|in (?:that|which) case)",
+    re.I,
+)
+_LEADING = re.compile(r"(It|He|She)(?= [a-z])|(Its|His|Her)(?= [a-z])")
+_DEFINITION = re.compile(r"((?:The |My |Our )?(?:[\w.`/-]+ ){1,3}?)(?:is|was) (?:an?|our|the|my) ")
+_CHOICE = re.compile(r"(?:We|I) (?:\w+ ){1,3}?(\S+?)\.?")
+_KIN = re.compile(rf"\b[Mm]y (?:{'|'.join(sorted(RELATIONS))})\b(?:,? [A-Z]\w+)?(?!['’])")
+
+
+def points_back(sentence: str, *, strict: bool = False) -> bool:
+    """Whether the sentence needs an earlier one. `strict` also counts "there" and "one"."""
+    if not is_english(sentence):
+        return False
+    text = _EMPTY.sub("so", _LITERAL.sub("Literal", sentence))
+    if _BACKWARD.search(text):
+        return True
+    words = [word.partition("'")[0] if word[-2:] != "'t" else word for word in words_of(text)]
+    noun_seen = can_refer = False
+    for i, word in enumerate(words):
+        before = words[i - 1] if i else ""
+        after = words[i + 1] if i + 1 < len(words) else ""
+        if word in _PERSONAL:
+            if not (can_refer or (noun_seen and word in ("its", "their", "his", "her"))):
+                return True
+        elif word in _DEMONSTRATIVE:
+            if not (word == "those" and after in ("who", "in", "that", "with")) and not (
+                can_refer and (after in FUNCTION_WORDS or not after or after in words[:i])
+            ):
+                return True
+        elif word == "that":
+            if not noun_seen and _is_demonstrative(before, after):
+                return True
+            if strict and before in PREPOSITIONS:
+                return True
+        elif strict and not can_refer and _is_stand_in(word, before, after):
+            return True
+        is_clause_break = word in _LINKS or (noun_seen and word in ("i", "we"))
+        can_refer = can_refer or (noun_seen and is_clause_break)
+        noun_seen = noun_seen or _is_noun(word, before)
+    return False
+
+
+def opens_with_pronoun(sentence: str) -> bool:
+    """Whether the subject itself is missing, so that the sentence says nothing alone."""
+    first, second, *_ = [*words_of(_EMPTY.sub("so", sentence[:200]))[:2], "", ""]
+    if sentence.startswith("IT ") or not is_english(sentence):
+        return False
+    if first.partition("'")[0] in _PERSONAL or first in ("that's", "this'll"):
+        return True
+    is_predicate = second in AUXILIARIES or is_adverb(second) or second in ("means", "makes", "one")
+    return (first in _DEMONSTRATIVE or first == "that") and is_predicate
+
+
+def name_subject(sentence: str, previous: str) -> str | None:
+    """The sentence with its leading pronoun replaced, if `previous` offers just one meaning."""
+    leading = _LEADING.match(sentence)
+    if not leading:
+        return None
+    subject = _thing(previous) if leading[0] in ("It", "Its") else _person(previous)
+    if not subject:
+        return None
+    subject = subject[0].upper() + subject[1:] if subject.startswith("my ") else subject
+    named = subject + ("'s" if leading[2] else "") + sentence[leading.end() :]
+    return None if points_back(named) else named
+
+
+def _thing(previous: str) -> str | None:
+    if (definition := _DEFINITION.match(previous)) and not points_back(previous):
+        return definition[1].strip()
+    choice = _CHOICE.fullmatch(previous)
+    if choice and find_entities(previous) == [choice[1].strip("`")]:
+        between = words_of(previous[: choice.start(1)])[1:]
+        if all(is_verb(word) or word == "to" for word in between):
+            return choice[1]
+    return None
+
+
+def _person(previous: str) -> str | None:
+    kin: list[str] = _KIN.findall(previous)
+    if kin:
+        return kin[0].replace(",", "") if len(kin) == 1 and previous.startswith(kin[0]) else None
+    names = find_entities(previous)
+    return names[0] if len(names) == 1 and previous.startswith(f"{names[0]} ") else None
+
+
+def _is_noun(word: str, before: str) -> bool:
+    if word in FUNCTION_WORDS or is_adverb(word):
+        return False
+    if before in ("a", "an", "the", "my", "our", "some", "each", "every"):
+        return True
+    is_predicate = before in AUXILIARIES or before in ("i", "we", "so", "to") or is_adverb(before)
+    return not (is_predicate or is_past(word) or word.endswith("ing"))
+
+
+def _is_demonstrative(before: str, after: str) -> bool:
+    if not before or not after or before in PREPOSITIONS or after in AUXILIARIES:
+        return True
+    reports = ("think", "know", "hope", "note", "ensure", "sure", "mean", "assum", "decid", "agree")
+    return after not in FUNCTION_WORDS and not before.startswith((*reports, "so", "said", "believ"))
+
+
+def _is_stand_in(word: str, before: str, after: str) -> bool:
+    if word in ("there", "here"):
+        return after not in AUXILIARIES and before not in ("out", "") and before not in CONJUNCTIONS
+    return word in ("one", "ones") and after not in ("of", "day") and (
+        not after or after in FUNCTION_WORDS or after in ("last", "yesterday")
+    )

@@ -1,0 +1,207 @@
+"""Facts from a person's turn: what they state, without what they ask or merely say."""
+
+import re
+from collections.abc import Iterator
+
+from runlore.language.facts.chatter import is_question
+from runlore.language.facts.clauses import Clause, split_clauses
+from runlore.language.facts.durable import is_durable, is_reaction, substance
+from runlore.language.facts.markup import plain
+from runlore.language.facts.references import name_subject, points_back
+from runlore.language.lexicon import FUNCTION_WORDS, is_english, is_past, is_verb, words_of
+from runlore.language.sentences import sentences_of, split_blocks
+
+_LONGEST_JOIN = 400
+# Nobody says a sentence this long: it is pasted data.
+_LONGEST_SENTENCE = 2_000
+_LONGEST_LIST = 20
+
+_ATTACHMENT = re.compile(r"\[\w{1,20}: [^\[\]]{0,500}\]")
+_QUESTION = re.compile(
+    r"(?:can|could|would|will|should|shall|do|does|did|is|are|was|were|am|have|has|what|how|why"
+    r"|which|where|who|any|please)\b(?! (?:been|to) )",
+    re.I,
+)
+# A statement inside a request: "Suggest a dish, given that I am vegan".
+_WRAPPED = re.compile(
+    r"\b(?:(?:given|considering|now|knowing|(?:keep|bear)(?:ing)? in mind|the fact) that|since"
+    r"|because|considering|given|especially as) (?=(?:I|we)\b|(?:my|our) (?:\w+ ){1,3}(?:is|are|has) )"
+)
+_STANDING_ORDER = re.compile(
+    r"(?:please )?(?:(?:from now on|going forward|in (?:the )?future),? (?:please )?(?P<later>\w+)"
+    r"|(?:always|never) (?:use|format|include|provide|answer|reply|respond|show|write|explain|add"
+    r"|suggest|recommend|mention|give me|list|cite|ask|call|send|book|schedule|specify|confirm"
+    r"|summari[sz]e|highlight|break|present|keep (?:\w+ )?(?:answers|replies|responses)))\b",
+    re.I,
+)
+_NICKNAME = re.compile(r"(?i:(?:please |you can |just )?call me) ([A-Z]\w+)$")
+_PROPOSAL = re.compile(r"let['’]s (go with|use|switch to|stick with) (?=[A-Z`])", re.I)
+# Speech drops its subject: "Went to Rome last week", "Been learning Dutch".
+_DROPPED_SUBJECT = re.compile(r"(?:(?:just|finally|recently|also) )?(\w+) (\w+)", re.I)
+_SHOWN = re.compile(r"\b(?P<verb>\w+) (?:this|that) (?=(?P<noun>[a-z]+))")
+_TRAILING_COMMENT = re.compile(r",? (?:which|so that|because|as|and|but|so|like|since|when) |, ")
+_CODE = re.compile(r"[{}]|\\[(\[a-z]|\w\(.{0,80}\)[;:]|\s=\s|^\W*(?:#|//)")
+
+
+def turn_statements(text: str) -> list[str]:
+    """The turn's durable statements, still in the first person."""
+    statements: list[str] = []
+    is_open = False  # Whether the last clause was kept, so that a pronoun can lean on it.
+    for sentence in _sentences(text):
+        if not is_english(sentence):
+            if not is_question(sentence) and (len(sentence.split()) > 3 or _is_unspaced(sentence)):
+                statements.append(sentence)
+            continue
+        for clause in _stated(sentence):
+            is_open = _take(clause, statements, is_open=is_open)
+    return statements
+
+
+def _is_unspaced(sentence: str) -> bool:
+    return sum(letter >= "\u0e00" and letter.isalpha() for letter in sentence) > 4
+
+
+def _sentences(text: str) -> Iterator[str]:
+    """The turn's sentences. A list is folded into the sentence that introduces it."""
+    text = _ATTACHMENT.sub("", text)
+    lead_in, items = "", list[str]()
+    for block in split_blocks(text):
+        if lead_in and block.kind == "item" and len(items) < _LONGEST_LIST:
+            items.append(plain(text[block.start : block.end]).rstrip("."))
+            continue
+        if lead_in:
+            yield from _folded(lead_in, items)
+            lead_in, items = "", []
+        if block.kind not in ("prose", "item") or text[block.start] == ">":
+            continue
+        for start, end in sentences_of(text, block):
+            if end - start > _LONGEST_SENTENCE or not (sentence := plain(text[start:end])):
+                continue
+            if sentence.endswith(":"):
+                lead_in = sentence
+            else:
+                yield sentence
+    if lead_in:
+        yield from _folded(lead_in, items)
+
+
+def _folded(lead_in: str, items: list[str]) -> Iterator[str]:
+    if items and all(len(item) < 60 for item in items):
+        yield f"{lead_in} {', '.join(items)}"
+    else:
+        yield lead_in
+        yield from (item for item in items if len(item) <= _LONGEST_SENTENCE)
+
+
+def _stated(sentence: str) -> Iterator[Clause]:
+    """The sentence's clauses. One that asks gives way to the statement inside it, or is blank."""
+    clauses = split_clauses(sentence)
+    is_asking = False
+    for clause in clauses:
+        text = _as_statement(clause)
+        is_last = clause is clauses[-1]
+        is_asking = bool(_QUESTION.match(text)) or (is_asking and not re.match(r"(?:I|my)\b", text))
+        is_doubted = is_last and is_question(sentence) and not sentence.lower().startswith("did i")
+        if not (is_asking or is_doubted or is_reaction(text)):
+            yield Clause(clause.joint, text)
+            continue
+        if not is_asking and not is_doubted and (head := _before_comment(text)):
+            yield Clause(clause.joint, head)
+        yield Clause("", "")
+        if wrapped := _WRAPPED.search(text):
+            yield Clause("", text[wrapped.end() :])
+
+
+def _as_statement(clause: Clause) -> str:
+    """The clause with its subject and its meaning spelled out."""
+    text = _SHOWN.sub(_indefinite, clause.text)
+    if order := _STANDING_ORDER.match(text):
+        text = text[order.start("later") :] if order["later"] else re.sub("(?i)^please ", "", text)
+        if order["later"] and not is_verb(order["later"].lower()):
+            if order["later"].lower() not in ("always", "never", "only"):
+                return text
+        return f"I want the assistant to {text[0].lower()}{text[1:]}"
+    if nickname := _NICKNAME.match(text):
+        return f"I want to be called {nickname[1]}"
+    if (proposal := _PROPOSAL.match(text)) and _is_named(text[proposal.end() :]):
+        return f"I decided to {proposal[1]} {text[proposal.end() :]}"
+    if not clause.joint and (opening := _DROPPED_SUBJECT.match(text)):
+        verb, following = opening[1].lower(), opening[2].lower()
+        lowered = text[0].lower() + text[1:]
+        if verb == "been" and following.endswith("ing"):
+            return f"I have {lowered}"
+        takes_object = following in ("a", "an", "my", "to", "some", "up", "out", "back", "the")
+        is_mood = verb.startswith(("excit", "stok", "pump", "thrill", "bless", "tir", "determin"))
+        if (is_past(verb) or verb == "had") and takes_object and not is_mood:
+            return f"I {lowered}"
+    return text
+
+
+def _is_named(text: str) -> bool:
+    return text[0].isupper() or text[0] == "`"
+
+
+def _indefinite(match: re.Match[str]) -> str:
+    """Makes "I painted this sunset" stand alone as "I painted a sunset"."""
+    verb, noun = match["verb"].lower(), match["noun"]
+    acquires = ("found", "made", "got", "bought", "painted", "took", "wrote", "read", "met", "saw")
+    is_time = re.match(r"morning|afternoon|evening|week|month|year|past|summer|winter|last", noun)
+    if verb not in acquires or noun in FUNCTION_WORDS or is_time or noun.endswith(("s", "day", "ly")):
+        return match[0]
+    return f"{match['verb']} {'an' if noun[0] in 'aeiou' else 'a'} "
+
+
+def _before_comment(text: str) -> str:
+    """The clause's opening, if that stands alone and only an afterthought spoils the rest."""
+    for comment in reversed(list(_TRAILING_COMMENT.finditer(text))[:8]):
+        head = text[: comment.start()]
+        is_condition = comment[0].strip(", ") in ("when", "but") or re.match(
+            r"(?i)(?:if|when|since|after|as)\b", head
+        )
+        if is_condition or not re.match(r"(?:I|[Mm]y|[Ww]e)\b", head) or substance(head) < 2:
+            continue
+        if is_durable(head) and not points_back(head, strict=True):
+            return head
+    return ""
+
+
+def _take(clause: Clause, statements: list[str], *, is_open: bool) -> bool:
+    """Add the clause to the statements, alone or joined to the last. False if it was dropped."""
+    text = clause.text
+    if not words_of(text) or text.endswith(":") or _CODE.search(text):
+        return False
+    if not points_back(text, strict=True):
+        if is_durable(text):
+            statements.append(_as_sentence(text))
+            return True
+        # "I bought a car, a red Fiat": what follows a dash or "but" may qualify the statement.
+        return is_open and _qualifies(clause) and _join(clause, statements)
+    if is_open:
+        named = name_subject(text[0].upper() + text[1:], statements[-1])
+        if named and is_durable(named):
+            statements.append(_as_sentence(named))
+            return True
+        if substance(text) >= 2 or _qualifies(clause):
+            return _join(clause, statements)
+    if head := _before_comment(text):
+        statements.append(_as_sentence(head))
+    return False
+
+
+def _qualifies(clause: Clause) -> bool:
+    return "but" in clause.joint and bool(re.search(r"n['’]t\b|\b(?:not|no|never)\b", clause.text))
+
+
+def _join(clause: Clause, statements: list[str]) -> bool:
+    if len(statements[-1]) + len(clause.text) > _LONGEST_JOIN:
+        return False
+    if clause.joint:
+        statements[-1] = f"{statements[-1].removesuffix('.')}{clause.joint}{clause.text}."
+    else:
+        statements[-1] += f" {_as_sentence(clause.text)}"
+    return True
+
+
+def _as_sentence(clause: str) -> str:
+    first = clause.split(" ", 1)[0]
+    return f"{clause[0].upper() + clause[1:] if first.islower() else clause}."

@@ -1,0 +1,31 @@
+"""One-line summaries of memories."""
+
+from runlore.language.facts.markup import plain
+from runlore.language.sentences import sentences_of, split_blocks
+
+# Enough of a text's opening to get past its title and markup, in multiples of the limit.
+_LOOKAHEAD = 8
+
+
+def summarise(text: str, limit: int = 160) -> str:
+    """The text's opening sentences on one line of at most `limit` characters."""
+    opening = text[: limit * _LOOKAHEAD]
+    summary = ""
+    for block in split_blocks(opening):
+        if block.kind == "code":
+            continue
+        for start, end in sentences_of(opening, block):
+            longer = f"{summary} {plain(opening[start:end])}".strip()
+            if len(longer) > limit:
+                return summary.rstrip(":;") if len(summary) > limit / 2 else _shorten(longer, limit)
+            summary = longer
+        if summary[-1:].isalnum():
+            summary += ":" if block.kind == "heading" else ";"
+    return _shorten(summary.rstrip(":;") or " ".join(opening.split()), limit)
+
+
+def _shorten(line: str, limit: int) -> str:
+    if len(line) <= limit:
+        return line
+    space = line.rfind(" ", limit // 2, limit)
+    return line[: space if space > 0 else limit - 1].rstrip(" ,;:") + "…"
