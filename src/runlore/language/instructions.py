@@ -3,12 +3,12 @@
 import re
 from dataclasses import dataclass
 
-import Stemmer
-
-from runlore.language.lexicon import FUNCTION_WORDS, word_set, words_of
+from runlore.language.lexicon import FUNCTION_WORDS, stems, word_set, words_of
 
 _MOST_TOPICS = 50
-_VERB = r"(?:extract|keep|include|record|remember|store|save|capture|mention|retain|want|care about)"
+_VERB = (
+    r"(?:extract|keep|include|record|remember|store|save|capture|mention|retain|want|care about)"
+)
 _DIRECTIVE = re.compile(
     rf"\b(?:(?P<rest>(?:ignore|skip|drop|omit|exclude|discard) (?:everything|anything|all) "
     r"(?:except|but|other than|that is not|that isn't|not|unrelated to|unless)|nothing (?:but|except)"
@@ -18,7 +18,9 @@ _DIRECTIVE = re.compile(
     r"|(?<![\w] )(?:no|not))"
     r"|only|just|solely|exclusively|focus(?:ing)? on|(?:limit|restrict|stick)(?: \w+)? to)\b(?!-)"
 )
-_PASSIVE = re.compile(r"(.{1,200}?) (?:should|must|can|is to|are to) be (?:ignored|skipped|left out)")
+_PASSIVE = re.compile(
+    r"(.{1,200}?) (?:should|must|can|is to|are to) be (?:ignored|skipped|left out)"
+)
 _SEPARATOR = re.compile(r"[,/&()]|\b(?:and|or|nor|plus|as well as|such as|like|including)\b")
 _FILLER = FUNCTION_WORDS | word_set("""
     extract keep include record remember store save capture retain focus please fact facts detail
@@ -117,22 +119,20 @@ def _topics(phrase: str) -> list[_Topic]:
     parts = _SEPARATOR.split(phrase)[:_MOST_TOPICS]
     for part in parts:
         words = [word for word in words_of(part) if word not in _FILLER][:_MOST_TOPICS]
-        stems = _stems(" ".join(words))
-        kinds = tuple(_KIND_OF[stem] for stem in stems if stem in _KIND_OF)
-        subjects = tuple(_FAMILY_OF.get(s, frozenset([s])) for s in stems if s not in _KIND_OF)
+        terms = _stems(" ".join(words))
+        kinds = tuple(_KIND_OF[term] for term in terms if term in _KIND_OF)
+        subjects = tuple(_FAMILY_OF.get(t, frozenset([t])) for t in terms if t not in _KIND_OF)
         if kinds or subjects:
             topics.append(_Topic(subjects, kinds))
     # "Facts" is a filler, except in a list of types: "only facts and decisions".
-    if topics and any(part.strip().endswith("facts") for part in parts):
-        if all(topic.kinds and not topic.subjects for topic in topics):
-            topics.append(_Topic((), ((frozenset(["fact"]), frozenset()),)))
+    lists_types = bool(topics) and not any(topic.subjects for topic in topics)
+    if lists_types and any(part.strip().endswith("facts") for part in parts):
+        topics.append(_Topic((), ((frozenset(["fact"]), frozenset()),)))
     return topics
 
 
 def _stems(text: str) -> list[str]:
-    # A stemmer is cheap to make, and must not be shared between threads.
-    words = words_of(text.replace("_", " ").replace("$", " dollar "))
-    return list(Stemmer.Stemmer("english", 0).stemWords(words))
+    return stems(words_of(text.replace("_", " ").replace("$", " dollar ")))
 
 
 def _read(lines: tuple[str, ...]) -> list[tuple[frozenset[str], frozenset[str]]]:

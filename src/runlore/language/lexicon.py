@@ -1,6 +1,9 @@
 """The English word lists that fact extraction, entities and grounding share."""
 
 import re
+from collections.abc import Iterable
+
+import Stemmer
 
 
 def word_set(words: str) -> frozenset[str]:
@@ -83,6 +86,11 @@ _FOREIGN = word_set("""
 def words_of(text: str) -> list[str]:
     """Lower-case words, with contractions whole."""
     return _WORD.findall(text.lower().replace("’", "'"))
+
+
+def stems(words: Iterable[str]) -> list[str]:
+    # A stemmer is cheap to make, and must not be shared between threads.
+    return list(Stemmer.Stemmer("english", 0).stemWords(list(words)))
 
 
 def is_past(word: str) -> bool:

@@ -85,7 +85,9 @@ def _says_something(sentence: str, passage: Passage, *, is_alone: bool) -> bool:
     if _POINTS_AT_LAYOUT.search(sentence):
         return False
     words = words_of(sentence)
-    return len(words) > 3 or not is_english(sentence) or (len(words) > 1 and _is_terse(words, passage))
+    return (
+        len(words) > 3 or not is_english(sentence) or (len(words) > 1 and _is_terse(words, passage))
+    )
 
 
 def _is_terse(words: list[str], passage: Passage) -> bool:
@@ -98,7 +100,9 @@ def _without_connective(sentence: str) -> str:
     if not connective:
         return sentence
     rest = sentence[connective.end() :]
-    return rest[0].upper() + rest[1:] if rest.split(" ")[0].isalpha() and rest[1:2].islower() else rest
+    return (
+        rest[0].upper() + rest[1:] if rest.split(" ")[0].isalpha() and rest[1:2].islower() else rest
+    )
 
 
 def _in_context(statement: str, passage: Passage) -> str:

@@ -16,7 +16,9 @@ _LONGEST_CODE = 200
 
 _FRONT_MATTER = re.compile(r"\A---\n(?:[\w-]+:[^\n]*\n|[ #][^\n]*\n){1,40}+---\n")
 _COMMENT = re.compile(r"<!--(?:(?!<!--|-->).){0,2000}+-->", re.S)
-_NUMBERING = re.compile(r"^(?:[\w-]{0,12}ADR[\w -]{0,12}?\d*+ ?[:.–—-] |\d+(?:\.\d+)*[.):] |\d+\.\d+ )")
+_NUMBERING = re.compile(
+    r"^(?:[\w-]{0,12}ADR[\w -]{0,12}?\d*+ ?[:.–—-] |\d+(?:\.\d+)*[.):] |\d+\.\d+ )"
+)
 # Headings that every document has, which say nothing about the topic.
 _GENERIC = re.compile(
     r"(?:(?:the |key |and )?(?:context|background|problem(?: statement)?|decisions?|outcome|summary"
@@ -31,7 +33,8 @@ _APPARATUS = re.compile(
     re.I,
 )
 _FIELD = re.compile(
-    r"(?:date|status|authors?|deciders|tags|technical story|supersede[sd](?: by)?|tickets?) ?:", re.I
+    r"(?:date|status|authors?|deciders|tags|technical story|supersede[sd](?: by)?|tickets?) ?:",
+    re.I,
 )
 # Headings that change what the text under them claims: an option is not a decision.
 _QUALIFYING = re.compile(

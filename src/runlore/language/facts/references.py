@@ -145,6 +145,8 @@ def _is_demonstrative(before: str, after: str) -> bool:
 def _is_stand_in(word: str, before: str, after: str) -> bool:
     if word in ("there", "here"):
         return after not in AUXILIARIES and before not in ("out", "") and before not in CONJUNCTIONS
-    return word in ("one", "ones") and after not in ("of", "day") and (
-        not after or after in FUNCTION_WORDS or after in ("last", "yesterday")
+    return (
+        word in ("one", "ones")
+        and after not in ("of", "day")
+        and (not after or after in FUNCTION_WORDS or after in ("last", "yesterday"))
     )

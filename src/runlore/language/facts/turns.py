@@ -146,7 +146,12 @@ def _indefinite(match: re.Match[str]) -> str:
     verb, noun = match["verb"].lower(), match["noun"]
     acquires = ("found", "made", "got", "bought", "painted", "took", "wrote", "read", "met", "saw")
     is_time = re.match(r"morning|afternoon|evening|week|month|year|past|summer|winter|last", noun)
-    if verb not in acquires or noun in FUNCTION_WORDS or is_time or noun.endswith(("s", "day", "ly")):
+    if (
+        verb not in acquires
+        or noun in FUNCTION_WORDS
+        or is_time
+        or noun.endswith(("s", "day", "ly"))
+    ):
         return match[0]
     return f"{match['verb']} {'an' if noun[0] in 'aeiou' else 'a'} "
 
