@@ -79,6 +79,8 @@ class Memory:
     # Why the screen holds it.
     reason: str | None = None
     imported: bool = False
+    # True of an observation once its facts stand in for it in recall.
+    promoted: bool = False
     metadata: Mapping[str, Any] = field(default_factory=dict)
 
     @property
@@ -100,6 +102,15 @@ class Memory:
     def public_id(self) -> str:
         """The id that callers know it by."""
         return self.digest if self.digest and self.kind in SOURCE_KINDS else self.id
+
+    @property
+    def searchable(self) -> bool:
+        """Whether an index holds it, and so whether it needs vectors."""
+        if self.kind is Kind.CONVENTION:
+            return True  # a rejected one too, so that it is not proposed again
+        if self.status not in (Status.ACTIVE, Status.SUPERSEDED) or self.promoted:
+            return False
+        return self.kind is not Kind.ENTRY or (self.layer is Layer.SESSION and not self.episode_id)
 
     def held_at(self, moment: datetime) -> bool:
         return self.valid_from <= moment and (self.valid_to is None or moment < self.valid_to)

@@ -1,0 +1,119 @@
+"""Episodes and their events."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from datetime import datetime
+
+import sqlalchemy as sa
+
+from runlore.model.episode import Episode, Outcome
+from runlore.model.memory import Memory
+from runlore.store.memories import MEMORIES
+from runlore.store.records import Page, Paging, Records
+from runlore.store.schema import episodes, events, memories
+from runlore.store.session import IDS, TENANT, Reader, Writer
+
+EPISODES = Records(episodes, Episode)
+get = EPISODES.get
+get_many = EPISODES.get_many
+save = EPISODES.save
+
+_c = episodes.c
+_OPEN = _c.closed_at.is_(None)
+_OUR_EVENTS = events.c.tenant == TENANT
+_LATEST = EPISODES.select.order_by(_c.arrival.desc()).limit(1)
+_LATEST_OF_THREAD = _LATEST.where(_c.thread == sa.bindparam("thread"))
+_EVENTS = (
+    sa.select(*MEMORIES.columns, events.c.episode_id.label("event_of"), events.c.arrival.label("n"))
+    .join_from(
+        events,
+        memories,
+        (memories.c.tenant == events.c.tenant) & (memories.c.id == events.c.memory_id),
+    )
+    .where(_OUR_EVENTS, events.c.episode_id.in_(IDS))
+)
+_HOLDING = sa.select(events.c.memory_id, events.c.episode_id).where(
+    _OUR_EVENTS, events.c.memory_id.in_(IDS)
+)
+
+
+def latest(db: Reader, thread: str) -> Episode | None:
+    """A thread's open episode if it has one, else its last."""
+    return next(iter(EPISODES.read(db.run(_LATEST_OF_THREAD, thread=thread))), None)
+
+
+def latest_session(db: Reader, scope: str, session_id: str) -> Episode | None:
+    query = _LATEST.where(_c.scope == scope, _c.run_id == session_id, _c.conversation)
+    return next(iter(EPISODES.read(db.run(query))), None)
+
+
+def last_closed(db: Reader, scope: str) -> Episode | None:
+    return next(iter(EPISODES.read(db.run(_LATEST.where(_c.scope == scope, ~_OPEN)))), None)
+
+
+def open_in(db: Reader, scope: str) -> list[Episode]:
+    return EPISODES.where(db, _c.scope == scope, _OPEN)
+
+
+def all_open(db: Reader) -> list[Episode]:
+    return EPISODES.where(db, _OPEN)
+
+
+def page(db: Reader, paging: Paging, scopes: Collection[str], *, open: bool) -> Page[Episode]:
+    return EPISODES.page(db, paging, _c.scope.in_(scopes), _OPEN if open else ~_OPEN)
+
+
+def count(db: Reader, scopes: Collection[str], *, open: bool) -> int:
+    return EPISODES.count(db, _c.scope.in_(scopes), _OPEN if open else ~_OPEN)
+
+
+def outcomes_since(
+    db: Reader, scopes: Collection[str], moment: datetime
+) -> list[tuple[datetime, Outcome]]:
+    query = sa.select(_c.closed_at, _c.outcome).where(
+        _c.tenant == TENANT, _c.scope.in_(scopes), _c.closed_at >= moment, ~_c.conversation
+    )
+    return [(closed_at, outcome) for closed_at, outcome in db.run(query)]
+
+
+def due(connection: sa.Connection, now: datetime, limit: int) -> list[tuple[str, str]]:
+    """Tenants and ids of the open episodes whose idle time has run out."""
+    query = sa.select(_c.tenant, _c.id).where(_c.due_at <= now).order_by(_c.due_at).limit(limit)
+    return [(tenant, id) for tenant, id in connection.execute(query)]
+
+
+def remove(tx: Writer, episode_id: str) -> None:
+    """Take an episode out of its scope's chain, which closes over the gap."""
+    if episode := get(tx, episode_id):
+        following = episodes.update().where(_c.tenant == TENANT, _c.previous_id == episode.id)
+        tx.run(following.values(previous_id=episode.previous_id))
+        tx.run(events.delete().where(_OUR_EVENTS, events.c.episode_id == episode.id))
+        EPISODES.remove(tx, [episode.id])
+
+
+def add_events(tx: Writer, episode_id: str, memory_ids: Iterable[str]) -> None:
+    rows = [
+        {"episode_id": episode_id, "memory_id": id, "arrival": tx.arrival()} for id in memory_ids
+    ]
+    tx.put(events, rows)
+
+
+def events_of(db: Reader, episode_ids: Iterable[str]) -> dict[str, list[Memory]]:
+    """Each episode's events in the order they were written, quarantined ones included."""
+    rows = sorted(db.run_for(episode_ids, _EVENTS), key=lambda row: row.n)
+    found = defaultdict(list)
+    for row, memory in zip(rows, MEMORIES.read(rows), strict=True):
+        found[row.event_of].append(memory)
+    return found
+
+
+def holding(db: Reader, memory_ids: Iterable[str]) -> list[tuple[str, str]]:
+    """Pairs of a memory's id and the id of an episode that it is an event of."""
+    return [(memory_id, episode_id) for memory_id, episode_id in db.run_for(memory_ids, _HOLDING)]
+
+
+def remove_events(tx: Writer, memory_ids: Iterable[str], episode_id: str | None = None) -> None:
+    statement = events.delete().where(_OUR_EVENTS, events.c.memory_id.in_(IDS))
+    if episode_id:
+        statement = statement.where(events.c.episode_id == episode_id)
+    tx.run_for(memory_ids, statement)

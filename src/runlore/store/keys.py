@@ -1,0 +1,46 @@
+"""Keys and grants."""
+
+import sqlalchemy as sa
+
+from runlore.model.access import Grant, Key
+from runlore.store.records import Records
+from runlore.store.schema import grants, keys
+from runlore.store.session import Reader, Writer
+
+KEYS = Records(keys, Key)
+GRANTS = Records(grants, Grant)
+
+_WITH_GRANTS = (
+    sa.select(*KEYS.columns, grants.c.scope)
+    .outerjoin(grants, (grants.c.tenant == keys.c.tenant) & (grants.c.user_id == keys.c.user_id))
+    .where(keys.c.secret_hash == sa.bindparam("secret_hash"))
+)
+
+
+def by_secret(connection: sa.Connection, secret_hash: str) -> tuple[Key, frozenset[str]] | None:
+    """A key and its user's granted scopes, in the one query that every request makes."""
+    rows = connection.execute(_WITH_GRANTS, {"secret_hash": secret_hash}).all()
+    if not rows:
+        return None
+    return KEYS.read(rows[:1])[0], frozenset(row.scope for row in rows if row.scope)
+
+
+def any_exists(connection: sa.Connection) -> bool:
+    return connection.execute(sa.select(keys.c.id).limit(1)).first() is not None
+
+
+def user_has_key(db: Reader, user: str) -> bool:
+    return KEYS.count(db, keys.c.user_id == user) > 0
+
+
+def _matching(user: str | None, scope: str | None) -> list[sa.ColumnElement[bool]]:
+    given = {grants.c.user_id: user, grants.c.scope: scope}
+    return [column == value for column, value in given.items() if value is not None]
+
+
+def find_grants(db: Reader, *, user: str | None = None, scope: str | None = None) -> list[Grant]:
+    return sorted(GRANTS.where(db, *_matching(user, scope)), key=lambda grant: grant.arrival)
+
+
+def remove_grants(tx: Writer, *, user: str | None = None, scope: str | None = None) -> int:
+    return tx.run(GRANTS.delete.where(*_matching(user, scope))).rowcount

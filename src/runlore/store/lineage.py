@@ -1,0 +1,76 @@
+"""What was derived from what. Provenance and forgetting both read it."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+import sqlalchemy as sa
+
+from runlore.model.lineage import Edge
+from runlore.model.memory import Kind
+from runlore.store.records import Records
+from runlore.store.schema import lineage, memories
+from runlore.store.session import IDS, TENANT, Reader, Writer
+
+EDGES = Records(lineage, Edge)
+
+_c = lineage.c
+# Sorted in Python: an ORDER BY tempts SQLite to choose the wrong index.
+_WITH_ARRIVAL = EDGES.select.add_columns(_c.arrival)
+_INTO = _WITH_ARRIVAL.where(_c.derived_id.in_(IDS))
+_OUT_OF = _WITH_ARRIVAL.where(_c.source_id.in_(IDS))
+_THIS = (_c.tenant == TENANT) & (_c.derived_id == sa.bindparam("this_derived"))
+_THIS_EDGE = _THIS & (_c.source_id == sa.bindparam("this_source"))
+_CONFIRM = lineage.update().where(_THIS_EDGE)
+_COUNT = sa.select(sa.func.count()).where(_THIS)
+_SOURCE_IDS = (
+    sa.select(_c.derived_id, _c.source_id, _c.arrival, memories.c.kind, memories.c.digest)
+    .join(memories, (memories.c.tenant == _c.tenant) & (memories.c.id == _c.source_id))
+    .where(_c.tenant == TENANT, _c.derived_id.in_(IDS))
+)
+
+
+def add(tx: Writer, edges: Iterable[Edge]) -> None:
+    tx.put(lineage, [{**EDGES.row(edge), "arrival": tx.arrival()} for edge in edges])
+
+
+def confirm(tx: Writer, edge: Edge, episode_id: str) -> None:
+    tx.run(
+        _CONFIRM, this_derived=edge.derived_id, this_source=edge.source_id, episode_id=episode_id
+    )
+
+
+def into(db: Reader, derived_ids: Iterable[str]) -> list[Edge]:
+    """The edges from their sources, oldest first."""
+    return EDGES.read(sorted(db.run_for(derived_ids, _INTO), key=lambda row: row.arrival))
+
+
+def out_of(db: Reader, source_ids: Iterable[str]) -> list[Edge]:
+    """The edges to what was derived from them, oldest first."""
+    return EDGES.read(sorted(db.run_for(source_ids, _OUT_OF), key=lambda row: row.arrival))
+
+
+def count_sources(db: Reader, derived_id: str) -> int:
+    return int(db.run(_COUNT, this_derived=derived_id).scalar_one())
+
+
+def public_source_ids(db: Reader, derived_ids: Iterable[str]) -> dict[str, list[str]]:
+    found = defaultdict(list)
+    for row in sorted(db.run_for(derived_ids, _SOURCE_IDS), key=lambda row: row.arrival):
+        is_turn = row.kind in (Kind.TURN, Kind.OBSERVATION)
+        found[row.derived_id].append(row.digest if is_turn else row.source_id)
+    return found
+
+
+def cut(tx: Writer, edges: Iterable[Edge]) -> None:
+    for edge in edges:
+        tx.run(
+            lineage.delete().where(_THIS_EDGE),
+            this_derived=edge.derived_id,
+            this_source=edge.source_id,
+        )
+
+
+def remove_touching(tx: Writer, ids: Iterable[str]) -> None:
+    ids = list(ids)
+    for column in (_c.derived_id, _c.source_id):
+        tx.run_for(ids, EDGES.delete.where(column.in_(IDS)))

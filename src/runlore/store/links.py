@@ -1,0 +1,48 @@
+"""Related memories and conflicts."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+
+from runlore.model.lineage import Link
+from runlore.model.memory import Memory
+from runlore.model.scopes import CONVENTIONS
+from runlore.store.records import Page, Paging, Records
+from runlore.store.schema import links
+from runlore.store.session import IDS, Reader, Writer
+
+LINKS = Records(links, Link)
+
+_c = links.c
+_OF = LINKS.select.where(_c.memory_id.in_(IDS))
+
+
+def add(tx: Writer, memory: Memory, others: Iterable[tuple[Memory, str | None]]) -> None:
+    """Link a memory both ways to others, each with the reason of a conflict or None."""
+    rows = [
+        {
+            **LINKS.row(Link(near.id, far.id, far.scope, conflict)),
+            "scope": near.scope,
+            "arrival": tx.arrival(),
+        }
+        for other, conflict in others
+        for near, far in ((memory, other), (other, memory))
+    ]
+    tx.put(links, rows)
+
+
+def of(db: Reader, ids: Iterable[str]) -> dict[str, list[Link]]:
+    found = defaultdict(list)
+    for link in LINKS.read(db.run_for(ids, _OF)):
+        found[link.memory_id].append(link)
+    return found
+
+
+def conflicts(db: Reader, paging: Paging, scopes: Collection[str]) -> Page[Link]:
+    once = (_c.memory_id < _c.other_id) | (_c.other_scope == CONVENTIONS)
+    return LINKS.page(db, paging, _c.scope.in_(scopes), _c.conflict.is_not(None), once)
+
+
+def remove_touching(tx: Writer, ids: Iterable[str]) -> None:
+    ids = list(ids)
+    for column in (_c.memory_id, _c.other_id):
+        tx.run_for(ids, LINKS.delete.where(column.in_(IDS)))

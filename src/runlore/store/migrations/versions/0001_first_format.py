@@ -1,0 +1,254 @@
+"""The first format."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+
+def upgrade() -> None:
+    op.create_table(
+        "audit",
+        sa.Column("tenant", sa.Text(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.Column("user_id", sa.Text(), nullable=False),
+        sa.Column("key_id", sa.Text()),
+        sa.Column("action", sa.Text(), nullable=False),
+        sa.Column("subject", sa.Text(), nullable=False),
+        sa.Column("details", sa.JSON(), nullable=False),
+        sa.Column("arrival", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("tenant", "id"),
+    )
+    op.create_index("audit_by_arrival", "audit", ["tenant", "arrival"])
+    op.create_table(
+        "episodes",
+        sa.Column("tenant", sa.Text(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("scope", sa.Text(), nullable=False),
+        sa.Column("thread", sa.Text(), nullable=False),
+        sa.Column("run_id", sa.Text(), nullable=False),
+        sa.Column("conversation", sa.Boolean(), nullable=False),
+        sa.Column("owner", sa.Text(), nullable=False),
+        sa.Column("agent_id", sa.Text()),
+        sa.Column("opened_at", sa.BigInteger(), nullable=False),
+        sa.Column("last_write_at", sa.BigInteger(), nullable=False),
+        sa.Column("arrival", sa.BigInteger(), nullable=False),
+        sa.Column("idle_seconds", sa.Integer()),
+        sa.Column("due_at", sa.BigInteger()),
+        sa.Column("closed_at", sa.BigInteger()),
+        sa.Column("previous_id", sa.Text()),
+        sa.Column("outcome", sa.Text()),
+        sa.Column("score", sa.Double()),
+        sa.Column("extractor", sa.Text()),
+        sa.Column("limits_hit", sa.JSON(), nullable=False),
+        sa.Column("warnings", sa.JSON(), nullable=False),
+        sa.Column("goal", sa.Text()),
+        sa.Column("instructions", sa.Text()),
+        sa.Column("summary", sa.Text()),
+        sa.PrimaryKeyConstraint("tenant", "id"),
+    )
+    op.create_index("episodes_by_due", "episodes", ["due_at"])
+    op.create_index("episodes_by_previous", "episodes", ["tenant", "previous_id"])
+    op.create_index("episodes_by_scope", "episodes", ["tenant", "scope", "arrival"])
+    op.create_index("episodes_by_thread", "episodes", ["tenant", "thread", "arrival"])
+    op.create_table(
+        "events",
+        sa.Column("tenant", sa.Text(), nullable=False),
+        sa.Column("episode_id", sa.Text(), nullable=False),
+        sa.Column("memory_id", sa.Text(), nullable=False),
+        sa.Column("arrival", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("tenant", "episode_id", "memory_id"),
+    )
+    op.create_index("events_by_memory", "events", ["tenant", "memory_id"])
+    op.create_table(
+        "grants",
+        sa.Column("tenant", sa.Text(), nullable=False),
+        sa.Column("user_id", sa.Text(), nullable=False),
+        sa.Column("scope", sa.Text(), nullable=False),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.Column("arrival", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("tenant", "user_id", "scope"),
+    )
+    op.create_table(
+        "jobs",
+        sa.Column("tenant", sa.Text(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("payload", sa.JSON(), nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("due_at", sa.BigInteger(), nullable=False),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.Column("arrival", sa.BigInteger(), nullable=False),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("finished_at", sa.BigInteger()),
+        sa.Column("outcome", sa.Text()),
+        sa.PrimaryKeyConstraint("tenant", "id"),
+    )
+    op.create_index("jobs_by_arrival", "jobs", ["tenant", "arrival"])
+    op.create_index("jobs_by_due", "jobs", ["status", "kind", "due_at"])
+    op.create_table(
+        "keys",
+        sa.Column("tenant", sa.Text(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("secret_hash", sa.Text(), nullable=False),
+        sa.Column("user_id", sa.Text(), nullable=False),
+        sa.Column("capabilities", sa.JSON(), nullable=False),
+        sa.Column("workspaces", sa.JSON()),
+        sa.Column("label", sa.Text()),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.Column("arrival", sa.BigInteger(), nullable=False),
+        sa.Column("revoked_at", sa.BigInteger()),
+        sa.PrimaryKeyConstraint("tenant", "id"),
+    )
+    op.create_index("keys_by_secret", "keys", ["secret_hash"])
+    op.create_table(
+        "lineage",
+        sa.Column("tenant", sa.Text(), nullable=False),
+        sa.Column("derived_id", sa.Text(), nullable=False),
+        sa.Column("source_id", sa.Text(), nullable=False),
+        sa.Column("derivation", sa.Text(), nullable=False),
+        sa.Column("episode_id", sa.Text()),
+        sa.Column("arrival", sa.BigInteger(), nullable=False),
+        sa.Column("wording", sa.Text()),
+        sa.PrimaryKeyConstraint("tenant", "derived_id", "source_id"),
+    )
+    op.create_index("lineage_by_source", "lineage", ["tenant", "source_id"])
+    op.create_table(
+        "links",
+        sa.Column("tenant", sa.Text(), nullable=False),
+        sa.Column("memory_id", sa.Text(), nullable=False),
+        sa.Column("other_id", sa.Text(), nullable=False),
+        sa.Column("scope", sa.Text(), nullable=False),
+        sa.Column("other_scope", sa.Text(), nullable=False),
+        sa.Column("conflict", sa.Text()),
+        sa.Column("arrival", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("tenant", "memory_id", "other_id"),
+    )
+    op.create_index("links_by_other", "links", ["tenant", "other_id"])
+    op.create_index("links_by_scope", "links", ["tenant", "scope", "arrival"])
+    op.create_table(
+        "memories",
+        sa.Column("tenant", sa.Text(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("scope", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("owner", sa.Text(), nullable=False),
+        sa.Column("valid_from", sa.BigInteger(), nullable=False),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.Column("type", sa.Text(), nullable=False),
+        sa.Column("layer", sa.Text(), nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("confidence", sa.Double(), nullable=False),
+        sa.Column("digest", sa.Text()),
+        sa.Column("role", sa.Text()),
+        sa.Column("agent_id", sa.Text()),
+        sa.Column("run_id", sa.Text()),
+        sa.Column("episode_id", sa.Text()),
+        sa.Column("arrival", sa.BigInteger(), nullable=False),
+        sa.Column("time_uncertain", sa.Boolean(), nullable=False),
+        sa.Column("restated_at", sa.BigInteger()),
+        sa.Column("valid_to", sa.BigInteger()),
+        sa.Column("superseded_by", sa.Text()),
+        sa.Column("reason", sa.Text()),
+        sa.Column("imported", sa.Boolean(), nullable=False),
+        sa.Column("promoted", sa.Boolean(), nullable=False),
+        sa.Column("changed", sa.BigInteger(), nullable=False),
+        sa.Column("embedded_with", sa.Text()),
+        sa.Column("metadata", sa.JSON(), nullable=False),
+        sa.Column("content", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("tenant", "id"),
+    )
+    op.create_index("memories_by_change", "memories", ["tenant", "scope", "kind", "changed"])
+    op.create_index("memories_by_digest", "memories", ["tenant", "digest"])
+    op.create_index("memories_by_model", "memories", ["embedded_with"])
+    op.create_index("memories_by_run", "memories", ["tenant", "scope", "kind", "run_id", "changed"])
+    op.create_index("memories_by_status", "memories", ["tenant", "status", "scope", "arrival"])
+    op.create_index("memories_by_successor", "memories", ["tenant", "superseded_by"])
+    op.create_index("memories_by_type", "memories", ["tenant", "type", "changed"])
+    op.create_table(
+        "procedures",
+        sa.Column("tenant", sa.Text(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("scope", sa.Text(), nullable=False),
+        sa.Column("family", sa.Text(), nullable=False),
+        sa.Column("general", sa.Boolean(), nullable=False),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.Column("arrival", sa.BigInteger(), nullable=False),
+        sa.Column("success_count", sa.Integer(), nullable=False),
+        sa.Column("failure_count", sa.Integer(), nullable=False),
+        sa.Column("path", sa.JSON(), nullable=False),
+        sa.Column("goal", sa.Text(), nullable=False),
+        sa.Column("steps", sa.JSON(), nullable=False),
+        sa.Column("pitfalls", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("tenant", "id"),
+    )
+    op.create_index("procedures_by_scope", "procedures", ["tenant", "scope", "arrival"])
+    op.create_table(
+        "receipts",
+        sa.Column("tenant", sa.Text(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("request_digest", sa.Text(), nullable=False),
+        sa.Column("answer", sa.JSON(), nullable=False),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("tenant", "id"),
+    )
+    op.create_table(
+        "retired_turns",
+        sa.Column("tenant", sa.Text(), nullable=False),
+        sa.Column("owner", sa.Text(), nullable=False),
+        sa.Column("turn_id", sa.Text(), nullable=False),
+        sa.Column("replaced_by", sa.JSON()),
+        sa.PrimaryKeyConstraint("tenant", "owner", "turn_id"),
+    )
+    op.create_table(
+        "scopes",
+        sa.Column("tenant", sa.Text(), nullable=False),
+        sa.Column("scope", sa.Text(), nullable=False),
+        sa.Column("changed", sa.BigInteger(), nullable=False),
+        sa.Column("settings", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("tenant", "scope"),
+    )
+    op.create_table(
+        "tenants",
+        sa.Column("tenant", sa.Text(), nullable=False),
+        sa.Column("sequence", sa.BigInteger(), nullable=False),
+        sa.Column("settings", sa.JSON(), nullable=False),
+        sa.Column("token_secret", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("tenant"),
+    )
+    op.create_table(
+        "tombstones",
+        sa.Column("tenant", sa.Text(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("scope", sa.Text(), nullable=False),
+        sa.Column("changed", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("tenant", "id"),
+    )
+    op.create_index("tombstones_by_change", "tombstones", ["tenant", "changed"])
+    op.create_index("tombstones_by_scope", "tombstones", ["tenant", "scope", "changed"])
+    op.create_table(
+        "vectors",
+        sa.Column("tenant", sa.Text(), nullable=False),
+        sa.Column("memory_id", sa.Text(), nullable=False),
+        sa.Column("span_start", sa.Integer(), nullable=False),
+        sa.Column("span_end", sa.Integer(), nullable=False),
+        sa.Column("scope", sa.Text(), nullable=False),
+        sa.Column("model", sa.Text(), nullable=False),
+        sa.Column("vector", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("tenant", "memory_id", "span_start", "span_end"),
+    )
+    op.create_table(
+        "webhooks",
+        sa.Column("tenant", sa.Text(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("url", sa.Text(), nullable=False),
+        sa.Column("events", sa.JSON(), nullable=False),
+        sa.Column("secret", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.Column("arrival", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("tenant", "id"),
+    )

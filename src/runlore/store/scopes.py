@@ -1,0 +1,61 @@
+"""Tenants and scopes: their settings, and when they last changed."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import sqlalchemy as sa
+
+from runlore.store.schema import scopes, tenants
+from runlore.store.session import IDS, TENANT, Reader, Writer
+
+_OURS = scopes.c.tenant == TENANT
+_THIS = _OURS & (scopes.c.scope == sa.bindparam("this_scope"))
+_CHANGED = sa.select(scopes.c.scope, scopes.c.changed).where(_OURS, scopes.c.scope.in_(IDS))
+_SETTINGS = sa.select(scopes.c.settings).where(_THIS)
+_UPDATE = scopes.update().where(_THIS)
+_NAMES = sa.select(scopes.c.scope).where(_OURS).order_by(scopes.c.scope)
+_TENANT = tenants.select().where(tenants.c.tenant == TENANT)
+
+
+def changed(db: Reader, names: Iterable[str]) -> dict[str, int]:
+    """The sequence of each scope's last change. A scope never written to is absent."""
+    return {row.scope: row.changed for row in db.run_for(names, _CHANGED)}
+
+
+def mark_changed(tx: Writer) -> None:
+    for scope in tx.touched:
+        _set(tx, scope, changed=tx.sequence)
+
+
+def names(db: Reader) -> list[str]:
+    return list(db.run(_NAMES).scalars())
+
+
+def settings(db: Reader, scope: str) -> dict[str, Any]:
+    return db.run(_SETTINGS, this_scope=scope).scalar() or {}
+
+
+def save_settings(tx: Writer, scope: str, values: Mapping[str, Any]) -> None:
+    _set(tx, scope, settings=values)
+
+
+def _set(tx: Writer, scope: str, **values: Any) -> None:
+    if not tx.run(_UPDATE, this_scope=scope, **values).rowcount:
+        tx.put(scopes, [{"scope": scope, "changed": 0, "settings": {}, **values}])
+
+
+def tenant_sequence(db: Reader) -> int:
+    return int(db.run(_TENANT).one().sequence)
+
+
+def tenant_settings(db: Reader) -> dict[str, Any]:
+    return dict(db.run(_TENANT).one().settings)
+
+
+def save_tenant_settings(tx: Writer, values: Mapping[str, Any]) -> None:
+    tx.run(tenants.update().where(tenants.c.tenant == TENANT).values(settings=values))
+
+
+def token_secret(db: Reader) -> str | None:
+    row = db.run(_TENANT).first()
+    return row.token_secret if row else None

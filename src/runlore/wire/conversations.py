@@ -1,0 +1,185 @@
+"""Conversations: remembering, recalling and forgetting turns."""
+
+from datetime import datetime
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
+
+from runlore.model import limits
+from runlore.wire.base import (
+    Id,
+    IdleSeconds,
+    Metadata,
+    Moment,
+    Phrase,
+    Query,
+    Scope,
+    Snake,
+    Text,
+    Tokens,
+    storable,
+)
+
+
+class UserScope(Snake):
+    org_id: Id
+    user_id: Id
+    session_id: Id | None = None
+
+
+def _shape(scope: object) -> str:
+    return "object" if isinstance(scope, dict | UserScope) else "string"
+
+
+EitherScope = Annotated[
+    Annotated[UserScope, Tag("object")] | Annotated[Scope, Tag("string")], Discriminator(_shape)
+]
+
+
+class Observation(Snake):
+    text: Text
+
+
+def _as_observation(value: Any) -> Any:
+    return {"text": value} if isinstance(value, str) else value
+
+
+def _as_sent(value: Any) -> Any:
+    """A timestamp of any shape is accepted, because the turn is stored regardless."""
+    if isinstance(value, datetime):
+        return value.isoformat()
+    if value is None or (type(value) in (int, float) and abs(value) < 1e18):
+        return value
+    return storable(str(value)[: limits.ID_CHARACTERS])
+
+
+class Turn(Snake):
+    role: Id
+    """`user`, `assistant` or a name."""
+    text: Text
+    timestamp: Annotated[int | float | str | None, BeforeValidator(_as_sent)] = None
+    """ISO 8601, epoch seconds or milliseconds, or words such as "yesterday 3pm"."""
+    observations: (
+        list[
+            Annotated[
+                Observation,
+                BeforeValidator(_as_observation, json_schema_input_type=str | Observation),
+            ]
+        ]
+        | None
+    ) = Field(None, max_length=limits.BATCH_ITEMS)
+
+
+class Ingest(Snake):
+    turns: list[Turn] = Field(min_length=1, max_length=limits.BATCH_ITEMS)
+    scope: EitherScope | None = None
+    session_id: Id | None = None
+    agent_id: Id | None = None
+    timezone: Id | None = None
+    supersedes: list[Id] | None = Field(None, max_length=limits.BATCH_ITEMS)
+    inactivity_timeout_seconds: IdleSeconds | None = None
+    metadata: Metadata | None = None
+    """Accepted, and not stored."""
+    imported: bool | None = None
+    """Imported turns never count towards a convention."""
+
+    @model_validator(mode="after")
+    def _few_enough_observations(self) -> Self:
+        if sum(len(turn.observations or ()) for turn in self.turns) > limits.OBSERVATIONS:
+            raise ValueError(f"send at most {limits.OBSERVATIONS:,} observations in one request")
+        return self
+
+
+class TurnTimeView(Snake):
+    turn_index: int
+    original: int | float | str | None
+    timestamp: datetime
+    timestamp_ms: int
+    source: Literal["explicit", "relative", "arrival"]
+    uncertain: bool
+
+
+class Ingested(Snake):
+    job_id: str
+    active_fragment_ids: list[str]
+    turn_ids: list[str]
+    not_stored_forgotten: list[str]
+    superseded: list[str]
+    supersede_errors: list[str]
+    quarantined: list[str]
+    """Turn ids. `quarantine_reasons` says why each is held."""
+    quarantine_reasons: dict[str, str]
+    turn_times: list[TurnTimeView]
+    newly_stored: int
+    """How many of the items were not there before."""
+    passive_job_id: None = None
+
+
+class Search(Snake):
+    q: Query
+    scope: EitherScope | None = None
+    """A string narrows the search to that scope. Otherwise it covers every visible one."""
+    session_id: Id | None = None
+    agent_id: Id | None = None
+    mode: Literal["active", "deep"] | None = None
+    top_k: int | None = Field(None, ge=1, le=limits.HITS)
+    min_score: float | None = Field(None, allow_inf_nan=False)
+    include_timeline: bool | None = None
+    as_of: Moment | None = None
+    max_tokens: Tokens | None = None
+    explain: bool | None = None
+
+
+class HitView(Snake):
+    id: str
+    text: str
+    kind: str
+    role: str | None
+    score: float
+    """The cosine, which `min_score` cuts."""
+    relevance: float
+    """What gives the order."""
+    timestamp: datetime
+    timestamp_ms: int
+    time_uncertain: bool
+    scope: str
+    conflicts: list[str] = []
+    """Ids of standing memories that contradict it."""
+    explain: dict[str, float] | None = None
+
+
+class EntityView(Snake):
+    id: str
+    label: str
+    score: float
+
+
+class Hits(Snake):
+    turns: list[HitView]
+    observations: list[HitView]
+    entities: list[EntityView]
+
+
+class Found(Snake):
+    hits: Hits
+    timeline: str | None
+    confidence: float
+    mode: Literal["active", "deep"]
+    context: str
+    active_tier_error: str | None = None
+    deep_tier_error: str | None = None
+
+
+class ForgetTurn(Snake):
+    turn_id: Id
+    reason: Phrase | None = None
+    """Accepted, and not stored: it could repeat what is being forgotten."""
+
+
+class TurnForgotten(Snake):
+    turn_id: str
+    forgotten: bool
+    items_retired: int
+    residue: list[str]
+    residue_note: str
+    errors: list[str]
