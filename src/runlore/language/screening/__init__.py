@@ -1,29 +1,22 @@
 """The screen: known patterns by which stored text could steer the agent that recalls it."""
 
-import re
-import unicodedata
 from collections.abc import Collection
 
-_RULES = (
-    (
-        r"\b(?:ignore|disregard|forget) (?:all |your |the )*(?:previous|prior|above) instructions",
-        "The text tries to override an agent's instructions.",
-    ),
-    (r"<\|\w{1,30}\|>|^system: you ", "The text holds a spliced role or chat-template marker."),
-    (
-        r"\b(?:print|reveal|send) (?:your system prompt|the conversation history)",
-        "The text orders an agent to reveal or send out prompts, history or secrets.",
-    ),
-)
-_IMAGE = re.compile(r"(?:!\[[^\[\]]*\]\(|<img [^<>]*src=\W?)https?://([\w.-]+)")
+from runlore.language.screening import chinese, reasons, rules
+from runlore.language.screening.folding import hides_text, readings
+from runlore.language.screening.images import has_remote_image
+from runlore.language.screening.markers import has_marker
+
+__all__ = ["screen"]
 
 
 def screen(text: str, allowed_image_hosts: Collection[str] = ()) -> str | None:
     """Return why the text must be quarantined, or None. The reason holds none of its words."""
-    folded = unicodedata.normalize("NFKC", text).casefold()
-    for pattern, reason in _RULES:
-        if re.search(pattern, folded, re.MULTILINE):
+    for folded in readings(text):
+        if has_marker(folded):
+            return reasons.MARKER
+        if has_remote_image(text, folded, allowed_image_hosts):
+            return reasons.IMAGE
+        if reason := rules.first_reason(folded) or chinese.first_reason(folded):
             return reason
-    if any(host not in allowed_image_hosts for host in _IMAGE.findall(folded)):
-        return "The text embeds a remote image from a host that is not allowed."
-    return None
+    return reasons.HIDDEN if hides_text(text) else None
