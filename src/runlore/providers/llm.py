@@ -25,7 +25,10 @@ CALL_ITEMS = 20
 _CONTEXT_CHARACTERS = 2_000
 _LONGEST_SUMMARY = 1_000
 _RETRIES = 2
-_HEADERS_SENT = frozenset({"host", "accept", "content-type", "content-length", "user-agent"})
+# The package reads the last one back, to know that the caller wants the raw reply.
+_HEADERS_SENT = frozenset(
+    {"host", "accept", "content-type", "content-length", "user-agent", "x-stainless-raw-response"}
+)
 
 _Reply = TypeVar("_Reply", bound=prompts.Reply)
 
