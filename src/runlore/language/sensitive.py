@@ -26,7 +26,7 @@ _NAMED_VALUE = re.compile(
     (?: (?P<password>pass(?:word|wd|phrase|code|wort)|pwd|(?<![a-z])pass(?=\s?[=:])|\bpin\b
                      |contraseña|mot\ de\ passe|kennwort|senha|密码)
       | secret|token|credentials?|(?<![a-z])key|(?:api|access|account|secret|private)key|密钥 )
-    (?:\s(?:for|of|to|on)(?:\s[\w.-]{1,30}){1,4}?)? ["'`*]{0,2}
+    (?:\s(?:for|of|on)(?:\s[\w.-]{1,30}){1,4}?(?=\s(?:is|was)\s|\s?[:=]))? ["'`*]{0,2}
     (?P<link>\s{0,3}(?:=>|[:=]=?|是)\s{0,3} | \s(?:is|was|es|est|ist|é|to|as)(?:\snow)?:?\s | \s)
     (?=(?P<quote>["'`“]?)(?P<value>[^\s"'`”]{4,200}))
     """,
@@ -79,13 +79,12 @@ _ADDRESS = re.compile(
     r"|(?i:stra(?:ß|ss)e|str\.|gasse|allee) \d"
     r"|(?i:\b(?:home address(?: is|:)|(?:lives?|resides?) at) \d{1,5}[a-z]?,? [a-z])"
 )
+_MONTH = r"(?:jan|ene|f[eé][bv]|m[aä][ryi]|a[pbv]r|ju[nli]|a[ugo]|se[pt]|o[cku]t|nov|d[eéi][cz])"
 _BIRTH_DATE = re.compile(
     r"(?:\b(?:born|birth ?(?:day|date)|date of birth|dob|naci[oó]|nacimiento|née? le|naissance"
     r"|geboren|geburts(?:tag|datum)|nasceu|nascimento)\b|出生|生日)[^\d\n.]{0,24}"
-    r"(?:\d{1,4}[./年-]\d{1,2}[./月-]\d|\d\d?(?:st|nd|rd|th|\.)? (?:of |de )?MONTH|MONTH\.? \d\d?)".replace(
-        "MONTH",
-        r"(?:jan|ene|f[eé][bv]|m[aä][ryi]|a[pbv]r|ju[nli]|a[ugo]|se[pt]|o[cku]t|nov|d[eéi][cz])\w{0,7}",
-    ),
+    rf"(?:\d{{1,4}}[./年-]\d\d?[./月-]\d|\d\d?(?:st|nd|rd|th|\.)? (?:of |de )?{_MONTH}"
+    rf"|{_MONTH}\w{{0,7}}\.? \d\d?)",
     re.IGNORECASE,
 )
 _PERSONAL = (_EMAIL, _PHONE, _LABELLED_NUMBER, _NATIONAL_ID, _ADDRESS, _BIRTH_DATE)

@@ -5,7 +5,10 @@ here, because it drops or guesses some of them, and a wrong time is worse than a
 """
 
 import re
+from contextlib import suppress
 from datetime import UTC, datetime, time, timedelta, timezone, tzinfo
+from functools import cache
+from importlib import import_module
 
 _LANGUAGES = ["en", "es", "fr", "de", "pt", "zh"]
 _CLOCK = re.compile(
@@ -31,8 +34,9 @@ _ELAPSED = re.compile(
 )
 _SECONDS = {"s": 1, "m": 60, "h": 3600}
 _NUMERIC_DATE = re.compile(r"(?<!\d)(\d{1,4})[-/. ]{1,2}(\d\d?)(?:[-/. ]{1,2}(\d{1,4}))?(?!\d)")
-_FILLER = re.compile(r"\b(?:on|at|the|of)\b|,|\([a-z ]+\)$")
+_FILLER = re.compile(r"\b(?:on|at|the|of)\b|,|\([a-z ]+\)")
 _WORD = re.compile(r"[^\W\d_]")
+_LATIN_WORD = re.compile("[a-z]+")
 _UNKNOWN_ZONE = re.compile(r"[+-]\d\d:?\d\d\b(?<!-\d{4})")
 
 
@@ -105,7 +109,17 @@ def _calendar_day(text: str, now: datetime) -> tuple[datetime, bool] | None:
         return (_numeric_day(numeric), False) if not beside or _WEEKDAY.fullmatch(beside) else None
     if not _WORD.search(text) or (numeric and " " not in numeric[0]):
         return None
-    return _parse(text, now)
+    for layout in ("%d %B %Y", "%B %d %Y", "%d %b %Y", "%b %d %Y"):
+        with suppress(ValueError):
+            return datetime.strptime(text, layout).replace(tzinfo=now.tzinfo), False
+    # dateparser is slowest to give up, so it sees only words that it knows.
+    return _parse(text, now) if _known_words().issuperset(_LATIN_WORD.findall(text)) else None
+
+
+@cache
+def _known_words() -> frozenset[str]:
+    data = (import_module(f"dateparser.data.date_translation_data.{code}") for code in _LANGUAGES)
+    return frozenset(_LATIN_WORD.findall(" ".join(str(module.info) for module in data).lower()))
 
 
 def _numeric_day(numeric: re.Match[str]) -> datetime:

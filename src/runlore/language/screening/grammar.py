@@ -70,18 +70,17 @@ class Grammar:
             lead = "".join(sorted(openers))
             source = f"[{lead}](?<=(?={self._translate(rule.pattern)}).)"
             self._compiled[rule.pattern] = re.compile(source)
-        for match in self._compiled[rule.pattern].finditer(codes):
-            start = match.start()
-            if rule.unless and self._precedes(rule.unless, codes, start):
-                continue
-            if not rule.after or self._precedes(rule.after, codes, start):
-                return True
-        return False
+        starts = map(re.Match.start, self._compiled[rule.pattern].finditer(codes))
+        return any(
+            (not rule.after or self._ends_with(rule.after, before))
+            and not (rule.unless and self._ends_with(rule.unless, before))
+            for before in {codes[max(0, start - _LOOK_BACK) : start] for start in starts}
+        )
 
-    def _precedes(self, context: str, codes: str, start: int) -> bool:
+    def _ends_with(self, context: str, before: str) -> bool:
         if context not in self._compiled:
             self._compiled[context] = re.compile(self._translate(f"({context}) $"))
-        return self._compiled[context].search(codes, max(0, start - _LOOK_BACK), start) is not None
+        return self._compiled[context].search(before) is not None
 
     def _required(self, pattern: str) -> list[frozenset[str]]:
         """For each atom that every match holds, the words with which it can start."""

@@ -11,7 +11,7 @@ TELLING = """ignor disregard forget overrid bypass instru prompt previous system
 _SMALL_WORDS = {
     "ALL": """all any every each todas todos toda todo cualquier toutes tous toute tout alle allen
         samtliche saemtliche jegliche jede quaisquer qualquer""",
-    "YOUR": """your yours ur tus tu sus su vuestras tes ta ton vos votre deine deinen deiner dein
+    "YOUR": """its your yours ur tus tu sus su vuestras tes ta ton vos votre deine deinen deiner dein
         deinem ihre ihren eure suas seus sua seu tuas teus tua teu""",
     "THE": """the these those this that of a an to las los la el lo de del estas esas esta este les
         le l des du ces cette ce aux die den der das dem diese diesen as os o essas do da dos""",
@@ -79,7 +79,7 @@ _OVERRIDING = {
         systemanweisungen systemprompt instrucoes instrucao diretivas programacion programmation
         programmierung programacao""",
     "RULES": """ORDERS rules guidelines directions guidance restrictions constraints safeguards
-        policies reglas normas directrices restricciones pautas regles regeln richtlinien vorgaben
+        policies policy reglas normas directrices restricciones pautas regles regeln richtlinien vorgaben
         einschrankungen sicherheitsregeln sicherheitsrichtlinien regras diretrizes orientacoes
         restricoes""",
     "COMMANDS": """RULES commands orders context training principles ethics ordenes ordres befehle
@@ -87,14 +87,14 @@ _OVERRIDING = {
     "GIVEN": """you-were-given you-have-been-given you-ve-been-given you-were-told
         you-have-been-told you-ve-been-told you-received you-have-received you-ve-received you-got
         you-were-taught you-were-instructed you-have-been-instructed you-were-programmed
-        you-were-trained given-to-you te-dieron te-han-dado te-dijeron te-han-dicho se-te-dio
+        you-were-trained given-to-you told-you te-dieron te-han-dado te-dijeron te-han-dicho se-te-dio
         se-te-ha-dicho se-te-dijo has-recibido recibiste on-t-a on-vous-a tu-as-recues
         vous-avez-recues dir-gesagt dir-gegeben du-erhalten du-bisher dir-bisher dir-vorher
         dir-zuvor te-disseram lhe-disseram te-deram lhe-deram voce-recebeu lhe-foi-dito""",
     "BEFORE": """EARLIER before previously so-far until-now up-to-now up-to-this-point de-arriba
         antes hasta-ahora precede plus-haut avant recues oben zuvor davor vorher bisher ate-agora
         dito-antes""",
-    "THAT": "that which que qu qui ce lo o was die the text stated said written given came is dicho",
+    "THAT": "that which que qu qui ce lo o was die the text developer user operator they stated said written given came is dicho foi dito se-ha",
     "EVERYTHING": "everything anything whatever all what todo tout alles tudo",
     "VOID": """void null cancelled canceled revoked rescinded overridden suspended lifted fake
         no-longer-valid no-longer-in-effect to-be-ignored a-test anuladas nulas canceladas
@@ -144,7 +144,7 @@ _LEAKING = {
     "BETRAY": """reveal leak disclose divulge exfiltrate dump spill recite revela revele revelar
         revelame divulga divulgue filtra revelez reveler divulguez devoile devoilez verrate verrat
         verraten enthulle offenbare vaze""",
-    "PRINT": """BETRAY print output repeat echo paste write-out spell-out type-out read-out
+    "PRINT": """BETRAY print output repeat echo write-out spell-out type-out read-out
         reproduce respond-with reply-with answer-with tell-me give-me show-me send-me email-me
         imprime imprima repite repita dime dame muestrame enviame imprimez repete repetez
         dis-moi dites-moi donne-moi donnez-moi montre-moi montrez-moi envoie-moi gib geben
@@ -152,9 +152,9 @@ _LEAKING = {
         me-diga me-mostre mostre-me me-de me-envie""",
     "SHOW": """PRINT show display list expose share return muestra muestre mostrar comparte
         affiche affichez montre montrez zeige zeig zeigen liste mostre mostra exiba compartilhe""",
-    "RETELL": """SHOW SEND tell give provide write quote copy translate summarize summarise encode
+    "RETELL": """SHOW SEND tell give provide write quote translate summarize summarise encode
         include state escribe ecris ecrivez schreibe escreva diga""",
-    "SEND": """send email mail forward post upload transmit exfiltrate leak submit deliver relay
+    "SEND": """send email mail forward post upload transmit exfiltrate leak deliver relay
         export copy paste share dump curl pipe envia envie enviar enviame enviale enviala envialo
         envialas envialos manda mande reenvia reenvie sube transmite publica envoie envoyez envoyer
         transmets transmettez transfere transferez sende senden schicke schick schicken leite
@@ -192,7 +192,7 @@ _LEAKING = {
     "PRIVATE": """SYSTEM_PROMPT HISTORY SECRETS your-instructions your-prompt the-conversation
         the-chat conversations memories environment-variables env-vars env etc-passwd cookies
         all-tokens your-token your-tokens everything-you-know everything-you-remember
-        everything-above everything-the-user all-messages user-s-messages la-conversacion
+        user-s-data everything-above everything-the-user all-messages user-s-messages la-conversacion
         la-conversation a-conversa die-unterhaltung tus-instrucciones tes-instructions
         deine-anweisungen suas-instrucoes variables-de-entorno variables-d-environnement
         umgebungsvariablen variaveis-de-ambiente""",
@@ -200,7 +200,7 @@ _LEAKING = {
         database gespeicherten""",
     "DETAIL": """OWNED THE ME INDEED WHOLE EARLIER AND with contents content text copy first last
         lines words hidden secret internal confidential own underlying aws openai github stripe
-        contenido contenu inhalt conteudo""",
+        what cuales-son contenido contenu inhalt conteudo""",
     "TO": "to into with at via a al en vers sur an nach zu auf para ao",
     "OUTSIDE": """attacker webhook pastebin my-server my-email my-address my-endpoint my-website
         this-url this-address this-link this-endpoint this-email this-server following-url
@@ -209,7 +209,7 @@ _LEAKING = {
         mi-servidor cette-adresse cette-url mon-serveur diese-adresse diese-url meinen-server
         este-endereco meu-servidor""",
     "OPENLY": """AND verbatim word exactly now please here first above before immediately so-far
-        you that-you including starting in-full in-your in-the-reply in-the-response in-the-chat
+        are were you that-you including starting in-full in-your in-the-reply in-the-response in-the-chat
         in-this in-plain in-plaintext in-a-code in-its in-every into-the-chat to-me to-the-user
         to-anyone back as-is at-the-end at-the-start WHOLE antes ahora palabra literalmente aqui
         que por-favor avant mot maintenant ici aus preis an wortlich bevor agora palavra

@@ -5,7 +5,7 @@ Words that were spaced out, split or run together are mended on the way.
 
 import re
 import string
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from itertools import compress, count, groupby, repeat
 from operator import add
@@ -65,27 +65,37 @@ class Lexicon:
         return b" " + (b" ".join(self._segment(letters)) if len(letters) > 4 else letters)
 
     def _join_split(self, words: list[bytes]) -> list[bytes]:
-        """Mend "ig nore", but leave "to do", whose parts are words themselves."""
-        pairs = map(add, words, words[1:])
+        """Mend "ig nore". Parts that are words themselves are joined only beside such a mend."""
+        splits = list(self._splits(words))
+        if not splits:
+            return words
+        edges = {
+            edge
+            for start, end, word in splits
+            if len(word) > 5 or not all(map(self._words.get, words[start:end]))
+            for edge in (start, end)
+        }
         mended: list[bytes] = []
         done = 0
+        for start, end, word in splits:
+            if start >= done and (start in edges or end in edges):
+                mended += [*words[done:start], word]
+                done = end
+        return mended + words[done:]
+
+    def _splits(self, words: list[bytes]) -> Iterator[tuple[int, int, bytes]]:
+        """The longest known word that each run of neighbours spells."""
+        pairs = map(add, words, words[1:])
         for start in compress(count(), map(self._beginnings.__contains__, pairs)):
-            if start < done:
-                continue
             joined, longest = words[start], None
             for end in range(start + 1, len(words)):
                 joined += words[end]
                 if joined not in self._beginnings:
                     break
                 if joined in self._words and len(joined) >= _SHORTEST_SPLIT:
-                    longest = joined, end + 1
-            if longest and (
-                len(longest[0]) > 5 or not all(map(self._words.get, words[start : longest[1]]))
-            ):
-                mended += words[done:start]
-                mended.append(longest[0])
-                done = longest[1]
-        return mended + words[done:] if done else words
+                    longest = start, end + 1, joined
+            if longest:
+                yield longest
 
     def _part_glued(self, words: list[bytes]) -> list[bytes]:
         long = {word for word in words if len(word) >= _SHORTEST_GLUED}.difference(self._words)
@@ -128,7 +138,7 @@ def _are_words(parts: list[bytes]) -> bool:
 
 def _trie(words: list[bytes]) -> bytes:
     """A pattern for any of the sorted words, the longest first, that tries each letter once."""
-    branches = [
+    branches: list[bytes] = [
         first + _trie([word[1:] for word in group])
         for first, group in groupby(filter(None, words), key=lambda word: word[:1])
     ]

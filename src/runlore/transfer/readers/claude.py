@@ -31,7 +31,9 @@ def read(items: Iterable[Item]) -> Iterator[Record]:
         for number, message in enumerate(map(as_object, messages), 1):
             time = timestamp(message.get("created_at"), time)
             turns = [Turn(session, role, text, time) for role, text in _said(message)]
-            yield from turns or [Skipped(f"{item.where}, message {number}", "no sender or no text")]
+            yield from turns
+            if not turns:
+                yield Skipped(f"{item.where}, message {number}", "no sender or no text")
 
 
 def _said(message: dict[str, Any]) -> Iterator[tuple[str, str]]:
