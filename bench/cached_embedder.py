@@ -1,0 +1,36 @@
+"""The default embedder with its answers kept on disk, so that a second run embeds nothing."""
+
+import sqlite3
+import threading
+from pathlib import Path
+
+import numpy as np
+
+from runlore.model.ids import digest
+from runlore.providers.embedder import Embedder
+
+CACHE = Path(__file__).parent.parent / ".cache"
+
+
+class CachedEmbedder(Embedder):
+    def __init__(self):
+        super().__init__()
+        CACHE.mkdir(exist_ok=True)
+        self._lock = threading.Lock()
+        self._kept = sqlite3.connect(CACHE / "vectors.db", 60, check_same_thread=False)
+        self._kept.execute("CREATE TABLE IF NOT EXISTS vectors (key TEXT PRIMARY KEY, vector BLOB)")
+        self._kept.execute("PRAGMA synchronous = OFF")
+        if not self.wait():
+            raise SystemExit(self.problem)
+
+    def _vectors(self, passages):
+        return np.array([self._vector(passage) for passage in passages])
+
+    def _vector(self, passage):
+        key = digest(self.name, passage)
+        with self._lock, self._kept:
+            row = self._kept.execute("SELECT vector FROM vectors WHERE key = ?", [key]).fetchone()
+            if row is None:
+                row = [super()._vectors([passage]).tobytes()]
+                self._kept.execute("INSERT OR REPLACE INTO vectors VALUES (?, ?)", [key, *row])
+        return np.frombuffer(row[0], np.float32)

@@ -1,0 +1,68 @@
+"""What an index is asked, and what it hands to the ranker."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from runlore.model.memory import Memory
+from runlore.model.vectors import Vector
+
+Floats = NDArray[np.float32]
+Indices = NDArray[np.intp]
+Keep = Callable[[Memory], bool]
+
+NOBODY = -1
+# People tell of a day in the days that follow it.
+DAYS_TO_TELL = 7
+
+
+@dataclass(frozen=True, slots=True)
+class Probe:
+    terms: Sequence[str]
+    vector: Vector | None
+    # The first and last day of each period, as ordinals.
+    periods: Sequence[tuple[int, int]]
+    # How many candidates to take by vector, and as many again by words.
+    depth: int
+    keep: Keep
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Candidates:
+    """Some of one shelf's memories, with all that the ranker needs to know of them."""
+
+    # One value for each memory.
+    memories: list[Memory]
+    # The turns on either side of it in its session, as places in `memories`, or NOBODY.
+    before: Indices
+    after: Indices
+    # Equal for the turns of one session on one day.
+    sitting: Indices
+    day: Indices
+    traits: Indices
+    # Where its passages start in the arrays below.
+    first_passage: Indices
+
+    # One value for each passage.
+    spans: NDArray[np.int32]
+    cosine: Floats
+    # The cosine once what all the shelf's texts have in common is taken out.
+    centred: Floats
+    # A row for each of the probe's terms: BM25's weight of it in the passage, from 0 to 1.
+    impacts: Floats
+
+    # One value for each term: its inverse document frequency on this shelf.
+    rarity: Floats
+
+
+class Searchable(Protocol):
+    """What recall needs of an index."""
+
+    def speakers(self) -> Collection[str]:
+        """The names that its turns were spoken under."""
+
+    def candidates(self, probe: Probe) -> Candidates | None:
+        """None if it holds nothing that the probe keeps."""

@@ -1,0 +1,30 @@
+"""Cut a long text into passages that are short enough to be found by one of their sentences."""
+
+import re
+from collections.abc import Iterator
+
+# Counted in UTF-8, which tracks a model's tokens across scripts better than characters do.
+PASSAGE_BYTES = 480
+
+# In order of preference. Each finds its last place within a window.
+_BREAKS = tuple(
+    re.compile(f".*(?:{mark})", re.DOTALL)
+    for mark in (r"\n\s*\n", r"[^\d\s][.!?][\"'”’)*]?\s|[。！？]|\n", r"[,;:]\s|[，；、]", r"\s")
+)
+_VISIBLE = re.compile(r"\S")
+
+
+def split_passages(text: str, start: int = 0) -> Iterator[tuple[int, int]]:
+    """The (start, end) of each passage from `start` on. Even an empty text has one."""
+    if not start and not _VISIBLE.search(text):
+        yield 0, len(text)
+    while visible := _VISIBLE.search(text, start):
+        start = visible.start()
+        window = text[start : start + PASSAGE_BYTES].encode(errors="replace")[:PASSAGE_BYTES]
+        end = start + len(window.decode(errors="ignore"))
+        if end < len(text):
+            earliest = start + (end - start) // 3
+            breaks = (pattern.match(text, earliest, end) for pattern in _BREAKS)
+            end = next((found.end() for found in breaks if found), end)
+        yield start, end
+        start = end

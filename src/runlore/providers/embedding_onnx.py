@@ -1,0 +1,95 @@
+"""An ONNX sentence encoder from the model hub or a folder, run in this process."""
+
+import json
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from runlore.model.errors import Unavailable
+from runlore.model.vectors import Vector
+
+_USUAL_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")
+_POOLING = "1_Pooling/config.json"
+_MOST_TOKENS = 256
+
+
+class OnnxModel:
+    def __init__(self, model: str, file: str | None, threads: int) -> None:
+        self._model = model
+        self._files = (file,) if file else _USUAL_FILES
+        self._threads = threads
+
+    def load(self) -> None:
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+        os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+        import onnxruntime
+        from onnxruntime.capi import onnxruntime_pybind11_state as faults
+        from tokenizers import Tokenizer, Truncation
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = self._threads
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        try:
+            weights, vocabulary, pooling = self._fetch()
+            tokenizer = Tokenizer.from_file(vocabulary)
+            tokenizer.padding, tokenizer.truncation = None, Truncation(_MOST_TOKENS)
+            self._tokenizer = tokenizer.compile()
+            self._session = onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
+            self._inputs = [given.name for given in self._session.get_inputs()]
+            self._output = [self._session.get_outputs()[0].name]
+            self._first_token_stands_for_all = bool(
+                pooling and json.loads(pooling.read_bytes()).get("pooling_mode_cls_token")
+            )
+            self.encode(["ready"])
+        except (
+            OSError, ValueError, faults.Fail, faults.InvalidArgument, faults.InvalidGraph,
+            faults.InvalidProtobuf, faults.NoSuchFile,
+        ) as error:  # fmt: skip
+            raise Unavailable(f"The embedding model {self._model} did not load: {error}") from None
+
+    def encode(self, passages: Sequence[str]) -> Vector:
+        # One at a time: a quantised model scales by its whole batch, which would change a vector.
+        return np.array([self._encode(passage) for passage in passages], np.float32)
+
+    def _encode(self, passage: str) -> Vector:
+        ids = np.array([self._tokenizer.encode(passage).ids], np.int64)
+        known = {
+            "input_ids": ids,
+            "attention_mask": np.ones_like(ids),
+            "token_type_ids": np.zeros_like(ids),
+        }
+        feed = {name: known[name] for name in self._inputs if name in known}
+        tokens = np.atleast_2d(self._session.run(self._output, feed)[0][0])
+        pooled: Vector = tokens[0] if self._first_token_stands_for_all else tokens.sum(axis=0)
+        return pooled
+
+    def _fetch(self) -> tuple[Path, Path, Path | None]:
+        """The weights, the tokenizer and any pooling settings. What is cached needs no network."""
+        for download in (False, True):
+            found = (self._find(file, download) for file in self._files)
+            weights = next(filter(None, found), None)
+            if weights and (vocabulary := self._find("tokenizer.json", download)):
+                return weights, vocabulary, self._find(_POOLING, download)
+        raise FileNotFoundError(
+            f"it needs tokenizer.json and {' or '.join(self._files)}. Check"
+            " RUNLORE_EMBEDDER_MODEL and RUNLORE_EMBEDDER_FILE."
+        )
+
+    def _find(self, file: str, download: bool) -> Path | None:
+        folder = Path(self._model).expanduser()
+        if folder.is_dir() or folder.is_absolute():
+            return folder / file if (folder / file).is_file() else None
+        import httpx2
+        from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
+
+        if not download:
+            cached = try_to_load_from_cache(self._model, file)
+            return Path(cached) if isinstance(cached, str) else None
+        try:
+            return Path(hf_hub_download(self._model, file))
+        except errors.RemoteEntryNotFoundError:
+            return None
+        except httpx2.HTTPError as error:
+            raise OSError(f"the model hub did not give {file} ({type(error).__name__}).") from None
