@@ -14,6 +14,8 @@ class Settings(BaseSettings):
 
     data: Path = Field(Path("runlore-data"), description="The folder of the embedded store.")
     database_url: SecretStr | None = Field(None, description="A PostgreSQL URL. It wins over data.")
+    helix: str | None = Field(None, description="A folder for HelixDB's embedded engine, or a URL.")
+    helix_api_key: SecretStr | None = Field(None, description="That URL's key.")
     host: str = Field("127.0.0.1", description="The address to listen on.")
     port: int = Field(8750, ge=0, le=65535, description="The port to listen on.")
     allowed_hosts: Annotated[tuple[str, ...], NoDecode] = Field(

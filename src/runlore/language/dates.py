@@ -43,6 +43,7 @@ _RELATIVE = re.compile(
 _STANDING = re.compile(
     r"\b(?:always|whenever|every|each|defaults? to|daily|weekly report)\b|^never\b", re.I
 )
+_RULE = re.compile(r"\b(?:never|must|should|only|usually|no|not to|decided|agreed)\b", re.I)
 _NOT_RELATIVE = re.compile(r"\b(?:the|every|each|my|our|his|her|their|its|a|of the) $", re.I)
 _PREPOSITION = re.compile(
     r"\b(?:since|until|till|by|from|for|of|before|after|on|in|to|than|through|during|over|as of"
@@ -120,7 +121,8 @@ def _resolve(match: re.Match[str], today: date, context: str) -> Resolved | None
         span = re.sub(r"(?i) (?:ago|back)$", "", match["unspecified"]).lower()
         return "", f"{span.replace('the other day', 'shortly')} before {spell(today)}"
     if match["weekday"]:
-        if not (direction := _tense(context)):
+        clause = context.rpartition(": ")[2]
+        if _RULE.search(clause) or not (direction := _tense(clause)):
             return None
         day = _nearest(today, match["weekday"].lower(), direction)
         return "", f"{match['weekday_word']} {match['weekday']} {spell(day)}"

@@ -27,9 +27,9 @@ _NOT_NAMES = (
     | {f"{name}s" for name in WEEKDAYS}
     | word_set("""
         hi hey hello thanks thank please yes yeah yep ok okay oh wow sure sorry congrats lol omg btw
-        fyi asap pm tv dr mr mrs ms prof today yesterday tomorrow tonight everything everyone nothing
-        something someone anything nobody life time family nature music art people data code money
-        good great nice cool awesome glad note todo however maybe next last
+        fyi asap pm tv dr mr mrs ms prof today yesterday tomorrow tonight everything everyone
+        nothing something someone anything nobody life time family nature music art people data code
+        money good great nice cool awesome glad note todo however maybe next last
     """)
 )
 

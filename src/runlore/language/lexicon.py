@@ -76,10 +76,11 @@ RELATIONS = word_set("""
 """)
 
 _WORD = re.compile(r"\w+(?:['’]\w+)?")
+_FIRST_NON_LATIN = "\u0370"
 _FOREIGN = word_set("""
     el la los las del que por para con una es se y le les des du et est pas une dans pour nous je
-    der die das und ist nicht mit wir ich ein eine für auf il di che non sono gli della devono
-    não uma com os são het een niet och är att inte nie się jest w z
+    der das und ist nicht mit wir ich ein eine für auf il di che non sono gli della devono en mi
+    gusta suis habe mein meine não uma com os são het een niet och är att inte nie się jest w z
 """)
 
 
@@ -110,7 +111,10 @@ def is_verb(word: str) -> bool:
 
 def is_english(text: str) -> bool:
     """False when the text shows another language, whose "I" or "me" are other words."""
-    words = words_of(text)
-    foreign = sum(word in _FOREIGN or not word.isascii() for word in words)
-    english = sum(word in FUNCTION_WORDS or word in VERBS for word in words if len(word) > 2)
-    return foreign <= english + text.count(" I ") or foreign * 5 < len(words)
+    # Capitals in mid-sentence are names, which say nothing about the language: "Los Angeles".
+    words = [word for word in _WORD.findall(text[:1].lower() + text[1:]) if not word[0].isupper()]
+    english = sum(word in FUNCTION_WORDS for word in words if len(word) > 2 or word in ("is", "to"))
+    foreign = sum(word in _FOREIGN or word[0] >= _FIRST_NON_LATIN for word in words)
+    if foreign:
+        return foreign <= english or foreign * 6 < len(words)
+    return text.isascii() or bool(english) or any(map(is_verb, words)) or "’" in text

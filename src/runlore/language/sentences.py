@@ -29,6 +29,8 @@ _BEFORE_NUMBER = re.compile(
     re.I,
 )
 _MAYBE_LAST = re.compile(r"etc|inc|ltd|co|corp|jr|sr|al|dept|(?:[a-z]{1,2}\.)+[a-z]", re.I)
+# A letter that labels something, and is no initial.
+_LETTERED = re.compile(r"\b(?:is|in|uses?|plan|option|vitamin|team|type|zone|service) \w$", re.I)
 _OPENER = re.compile(r"(?:I|We|It|The|They|He|She|This|That|Then|You|My|Our|An?|But|If)\b")
 _UNFINISHED = re.compile(r"(?:,|\b(?:the|an?|of|to|in|on|for|with|and|or|by|from|is|are|as))$")
 # A line that an editor wrapped is nearly full; a shorter one was ended on purpose.
@@ -129,6 +131,8 @@ def _ends_sentence(text: str, start: int, stop: re.Match[str], following: str) -
         return word == "ms"
     if _BEFORE_NUMBER.fullmatch(word) and following[:1].isdigit():
         return False
+    if len(word) == 1 and _LETTERED.search(text, max(start, stop.start() - 14), stop.start()):
+        return True
     if _MAYBE_LAST.fullmatch(word) or (len(word) == 1 and word.isupper() and word != "I"):
         return bool(_OPENER.match(following))
     return True

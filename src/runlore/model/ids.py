@@ -17,3 +17,7 @@ def digest(*parts: str | None) -> str:
 def fragment_id(tenant: str, scope: str, owner: str, turn_id: str) -> str:
     """The id of one owner's copy of a turn in one scope."""
     return digest("fragment", tenant, scope, owner, turn_id)
+
+
+def heading_id(episode_id: str) -> str:
+    return episode_id.replace("ep_", "hdg_", 1)

@@ -78,6 +78,7 @@ class Memory:
     superseded_by: str | None = None
     # Why the screen holds it.
     reason: str | None = None
+    # Imported, or copied from a convention: no evidence for a new convention.
     imported: bool = False
     # True of an observation once its facts stand in for it in recall.
     promoted: bool = False

@@ -75,6 +75,7 @@ class RetiredTurn:
 
     tenant: str
     owner: str
+    # A fragment id in its place bars the turn from one scope only.
     turn_id: str
     # The turns that superseded it; None if it was forgotten, which is final.
     replaced_by: tuple[str, ...] | None

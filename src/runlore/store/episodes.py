@@ -107,6 +107,11 @@ def events_of(db: Reader, episode_ids: Iterable[str]) -> dict[str, list[Memory]]
     return found
 
 
+def count_events(db: Reader, episode_id: str) -> int:
+    query = sa.select(sa.func.count()).where(_OUR_EVENTS, events.c.episode_id == episode_id)
+    return int(db.run(query).scalar_one())
+
+
 def holding(db: Reader, memory_ids: Iterable[str]) -> list[tuple[str, str]]:
     """Pairs of a memory's id and the id of an episode that it is an event of."""
     return [(memory_id, episode_id) for memory_id, episode_id in db.run_for(memory_ids, _HOLDING)]

@@ -1,6 +1,6 @@
 """What an index reads in order to follow the store, and what still lacks vectors."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import sqlalchemy as sa
 
@@ -10,7 +10,7 @@ from runlore.model.vectors import Embedding
 from runlore.store import memories as stored
 from runlore.store import vectors
 from runlore.store.schema import memories, tombstones
-from runlore.store.session import TENANT, Reader, Writer, batched
+from runlore.store.session import IDS, TENANT, Reader, Writer, batched
 
 _c = memories.c
 
@@ -41,6 +41,11 @@ def unembedded(connection: sa.Connection, limit: int) -> list[tuple[str, str]]:
     """Tenants and ids of records that were stored without all of their vectors."""
     query = sa.select(_c.tenant, _c.id).where(_c.embedded_with.is_(None)).limit(limit)
     return [(tenant, id) for tenant, id in connection.execute(query)]
+
+
+def lacking_vectors(db: Reader, ids: Iterable[str]) -> list[str]:
+    query = sa.select(_c.id, _c.embedded_with).where(_c.tenant == TENANT, _c.id.in_(IDS))
+    return [id for id, model in db.run_for(ids, query) if model is None]
 
 
 def attach(tx: Writer, embedded: Sequence[tuple[Memory, Embedding]]) -> None:

@@ -18,6 +18,7 @@ _c = lineage.c
 _WITH_ARRIVAL = EDGES.select.add_columns(_c.arrival)
 _INTO = _WITH_ARRIVAL.where(_c.derived_id.in_(IDS))
 _OUT_OF = _WITH_ARRIVAL.where(_c.source_id.in_(IDS))
+_DRAWN_IN = _WITH_ARRIVAL.where(_c.episode_id.in_(IDS))
 _THIS = (_c.tenant == TENANT) & (_c.derived_id == sa.bindparam("this_derived"))
 _THIS_EDGE = _THIS & (_c.source_id == sa.bindparam("this_source"))
 _CONFIRM = lineage.update().where(_THIS_EDGE)
@@ -39,14 +40,23 @@ def confirm(tx: Writer, edge: Edge, episode_id: str) -> None:
     )
 
 
+def _oldest_first(db: Reader, ids: Iterable[str], query: sa.Executable) -> list[Edge]:
+    return EDGES.read(sorted(db.run_for(ids, query), key=lambda row: row.arrival))
+
+
 def into(db: Reader, derived_ids: Iterable[str]) -> list[Edge]:
-    """The edges from their sources, oldest first."""
-    return EDGES.read(sorted(db.run_for(derived_ids, _INTO), key=lambda row: row.arrival))
+    """The edges from their sources."""
+    return _oldest_first(db, derived_ids, _INTO)
 
 
 def out_of(db: Reader, source_ids: Iterable[str]) -> list[Edge]:
-    """The edges to what was derived from them, oldest first."""
-    return EDGES.read(sorted(db.run_for(source_ids, _OUT_OF), key=lambda row: row.arrival))
+    """The edges to what was derived from them."""
+    return _oldest_first(db, source_ids, _OUT_OF)
+
+
+def drawn_in(db: Reader, episode_ids: Iterable[str]) -> list[Edge]:
+    """The edges to the facts that these consolidations promoted."""
+    return _oldest_first(db, episode_ids, _DRAWN_IN)
 
 
 def count_sources(db: Reader, derived_id: str) -> int:

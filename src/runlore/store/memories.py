@@ -32,7 +32,6 @@ _UPDATE = memories.update().where(_c.tenant == TENANT, _c.id == sa.bindparam("th
 _BY_DIGESTS = MEMORIES.select.where(_c.digest.in_(IDS))
 _TWIN = MEMORIES.select.where(_c.digest == sa.bindparam("digest"))
 _TOMBSTONES = (tombstones.c.tenant == TENANT) & tombstones.c.id.in_(IDS)
-_BURIED = sa.select(tombstones.c.id).where(_TOMBSTONES)
 
 
 def add(tx: Writer, new: Sequence[Memory], embeddings: Embeddings | None = None) -> None:
@@ -78,10 +77,6 @@ def remove(tx: Writer, gone: Collection[Memory]) -> None:
     tx.touched.update(memory.scope for memory in gone)
 
 
-def buried(db: Reader, ids: Iterable[str]) -> set[str]:
-    return {row.id for row in db.run_for(ids, _BURIED)}
-
-
 def unbury(tx: Writer, ids: Iterable[str]) -> None:
     tx.run_for(ids, tombstones.delete().where(_TOMBSTONES))
 
@@ -122,7 +117,7 @@ def scopes_of(db: Reader, owner: str) -> dict[str, int]:
     """How many entries, turns and observations a user has in each scope."""
     sources = _c.kind.in_([Kind.ENTRY, Kind.TURN, Kind.OBSERVATION])
     query = sa.select(_c.scope, sa.func.count()).where(_c.tenant == TENANT, _c.owner == owner)
-    return {scope: count for scope, count in db.run(query.where(sources).group_by(_c.scope))}
+    return {row[0]: row[1] for row in db.run(query.where(sources).group_by(_c.scope))}
 
 
 def _listed(

@@ -31,7 +31,7 @@ class Outline(NamedTuple):
 def outlines(db: Reader, scope: str) -> list[Outline]:
     query = sa.select(_c.id, _c.family, _c.general, _c.path)
     query = query.where(_c.tenant == TENANT, _c.scope == scope).order_by(_c.arrival)
-    return [Outline(*row) for row in db.run(query)]
+    return list(map(Outline._make, db.run(query)))
 
 
 def page(db: Reader, paging: Paging, scopes: Collection[str]) -> Page[Procedure]:

@@ -47,6 +47,13 @@ scopes = _table(
     _required("settings", JSON),
 )
 
+# How far HelixDB has followed each scope. What changed after the mark is its backlog.
+helix_marks = _table(
+    "helix_marks",
+    _key("scope"),
+    _required("sequence", BigInteger),
+)
+
 keys = _table(
     "keys",
     _key("id"),
@@ -146,6 +153,7 @@ lineage = _table(
     _required("arrival", BigInteger),
     _optional("wording"),
     Index("lineage_by_source", "tenant", "source_id"),
+    Index("lineage_by_episode", "tenant", "episode_id"),
 )
 
 links = _table(

@@ -44,6 +44,10 @@ def _set(tx: Writer, scope: str, **values: Any) -> None:
         tx.put(scopes, [{"scope": scope, "changed": 0, "settings": {}, **values}])
 
 
+def tenant_names(connection: sa.Connection) -> list[str]:
+    return list(connection.execute(sa.select(tenants.c.tenant)).scalars())
+
+
 def tenant_sequence(db: Reader) -> int:
     return int(db.run(_TENANT).one().sequence)
 

@@ -36,7 +36,7 @@ class Reader:
     connection: sa.Connection
     tenant: str
 
-    def run(self, statement: sa.Executable, **parameters: Any) -> sa.CursorResult[Any]:
+    def run(self, statement: sa.Executable, **parameters: Any) -> sa.CursorResult[*tuple[Any, ...]]:
         return self.connection.execute(statement, {"this_tenant": self.tenant, **parameters})
 
     def run_for(self, ids: Iterable[str], statement: sa.Executable, **more: Any) -> list[Any]:

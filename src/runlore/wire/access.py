@@ -47,7 +47,7 @@ class Verified(Snake):
 class CreateKey(Request):
     user_id: Id
     capabilities: list[Capability] = Field(min_length=1, max_length=20)
-    workspaces: list[Id] | None = Field(None, max_length=1_000)
+    workspaces: list[Id] | None = Field(default=None, max_length=1_000)
     """Without it, the key has all of the tenant's."""
     label: Id | None = None
 

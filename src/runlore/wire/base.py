@@ -165,8 +165,8 @@ class ById(Request):
 
 
 class Paged(Request):
-    limit: int = Field(100, ge=1, le=limits.PAGE_ITEMS)
-    cursor: str | None = Field(None, pattern=r"^[0-9]{1,18}$")
+    limit: int = Field(default=100, ge=1, le=limits.PAGE_ITEMS)
+    cursor: str | None = Field(default=None, pattern=r"^[0-9]{1,18}$")
     """The `nextCursor` of the page before."""
 
 

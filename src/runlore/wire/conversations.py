@@ -67,7 +67,7 @@ class Turn(Snake):
             ]
         ]
         | None
-    ) = Field(None, max_length=limits.BATCH_ITEMS)
+    ) = Field(default=None, max_length=limits.BATCH_ITEMS)
 
 
 class Ingest(Snake):
@@ -76,7 +76,7 @@ class Ingest(Snake):
     session_id: Id | None = None
     agent_id: Id | None = None
     timezone: Id | None = None
-    supersedes: list[Id] | None = Field(None, max_length=limits.BATCH_ITEMS)
+    supersedes: list[Id] | None = Field(default=None, max_length=limits.BATCH_ITEMS)
     inactivity_timeout_seconds: IdleSeconds | None = None
     metadata: Metadata | None = None
     """Accepted, and not stored."""
@@ -122,8 +122,8 @@ class Search(Snake):
     session_id: Id | None = None
     agent_id: Id | None = None
     mode: Literal["active", "deep"] | None = None
-    top_k: int | None = Field(None, ge=1, le=limits.HITS)
-    min_score: float | None = Field(None, allow_inf_nan=False)
+    top_k: int | None = Field(default=None, ge=1, le=limits.HITS)
+    min_score: float | None = Field(default=None, allow_inf_nan=False)
     include_timeline: bool | None = None
     as_of: Moment | None = None
     max_tokens: Tokens | None = None

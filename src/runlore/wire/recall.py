@@ -18,9 +18,9 @@ class Recall(Request):
     query: Query
     run_id: Id | None = None
     """Also searches this run's Session entries."""
-    limit: int = Field(10, ge=1, le=limits.HITS)
+    limit: int = Field(default=10, ge=1, le=limits.HITS)
     """For each list."""
-    types: list[TypeName] | None = Field(None, max_length=100)
+    types: list[TypeName] | None = Field(default=None, max_length=100)
     as_of: Moment | None = None
     """Recalls what held at that time."""
     max_tokens: Tokens | None = None

@@ -20,10 +20,10 @@ class Category(Request):
 
 
 class ConsolidationSettings(Request):
-    max_entries: int = Field(500, ge=1, le=100_000)
-    max_facts_per_entry: int = Field(20, ge=1, le=1_000)
-    max_fragments: int = Field(200, ge=0, le=10_000)
-    idle_seconds: int | None = Field(None, ge=1, le=31_536_000)
+    max_entries: int = Field(default=500, ge=1, le=100_000)
+    max_facts_per_entry: int = Field(default=20, ge=1, le=1_000)
+    max_fragments: int = Field(default=200, ge=0, le=10_000)
+    idle_seconds: int | None = Field(default=None, ge=1, le=31_536_000)
     """Consolidates a run that has been idle this long. Null leaves runs open until asked."""
 
 
@@ -49,7 +49,7 @@ class WorkspaceSettings(Request):
 
 
 class ConventionSettings(Request):
-    candidate_expiry_days: int = Field(14, ge=1, le=3_650)
+    candidate_expiry_days: int = Field(default=14, ge=1, le=3_650)
 
 
 class ConversationSettings(Request):
@@ -57,7 +57,7 @@ class ConversationSettings(Request):
 
 
 class ScreeningSettings(Request):
-    allowed_image_hosts: list[Host] = Field([], max_length=200)
+    allowed_image_hosts: list[Host] = Field(default=[], max_length=200)
 
 
 class TenantSettings(Request):

@@ -3,13 +3,15 @@
 import re
 from dataclasses import dataclass
 
+from runlore.language.lexicon import RELATIONS
+
 _SUBJECT = r"(?:I|[Ww]e|[Mm]y|[Oo]ur|it|they|he|she|that['’]s|this is|there)\b"
 _ASK = (
     r"(?:(?:can|could|would|will|do|did|have|are) (?:you|I|we)\b|should (?:I|we)\b|please\b"
-    r"|(?:how|what|which|where|why)(?: \w+){0,3}? (?:can|could|do|does|should|would|will) (?:I|you|we)\b"
+    r"|(?:how|what|which|where|why)(?: \w+){0,3}? (?:can|could|do|should|would) (?:I|you|we)\b"
     r"|(?:what|how)(?:['’]s| is| are| about)\b|(?:is|are|does|will|would) (?:it|that|this|there)\b"
     r"|any (?:tips|ideas|advice|suggestions|recommendations)\b|let['’]s\b|let me\b|here['’]s\b"
-    r"|(?:help|tell|show|give) me\b|thanks\b)"
+    r"|(?:help|tell|show|give) me\b|thanks\b|cheers\b)"
 )
 _JOINT = re.compile(
     r'`[^`]{1,300}`|"[^"]{1,300}"|\([^()]{1,300}\)'
@@ -27,10 +29,11 @@ _JOINT_SUBJECT = re.compile(r"(?:(?:[Mm]y|[Tt]he) (?:\w+ ){0,2})?\w+$")
 _LEADING_FILLER = re.compile(
     r"(?:(?:oh|ah|aw+|wow|hm+|um+|haha|lol|yeah|yes|yep|yup|nope|ok(?:ay)?|hey|hi|hello|anyways?"
     r"|btw|fyi|by the way|actually|honestly|basically|also|plus|and|but|so(?! far| many| much)"
-    r"|just so you know|for (?:the record|context|reference)|to be honest|guess what"
+    r"|just so you know|quick question|one more thing|for (?:the record|context|reference)|to be honest|guess what"
     r"|(?:please )?(?:remember|note|keep in mind|don['’]t forget)(?: that|(?=:| I\b| my\b| we\b))"
-    r"|(?:did I (?:tell you|mention)|(?:I )?(?:just )?wanted to (?:tell you|let you know))(?: that)?"
-    r")\b[ ,:!.…-]*+"
+    r"|(?:did (?:I tell you|I mention|you know)"
+    r"|(?:I )?(?:just )?wanted to (?:tell you|let you know))"
+    r"(?: that)?)\b[ ,:!.…-]*+"
     r"|(?:no|well|sure|right|cool|great|nice|thanks|thank you|sorry|wait|correction|update|man|true"
     r"|definitely|absolutely|totally|exactly|agreed|of course|for sure|you know|I mean|like|look"
     r"|luckily|unfortunately|however|specifically|personally|still|then|sounds good|got it|gotcha"
@@ -44,7 +47,10 @@ _INNER_FILLER = re.compile(
     r"|,? (?:too|as well|though|right)$"
 )
 _TRAILING_NAME = re.compile(r"(?<=[a-z]{2}), [A-Z][a-z]+$")
-_NAMES_NEXT = re.compile(r"\b(?:[Mm]y|[Oo]ur|an?|in|to|at|from|named|called) (?:\w+ ){0,2}\w+$")
+# What comes before a name that is no vocative: "my sister, Ana", "in Lyon, France", a list.
+_NAMES_NEXT = re.compile(
+    rf"(?:\b(?:{'|'.join(sorted(RELATIONS))}|named|called|book|movie|game)|(?<!^)\b[A-Z]\w+)$"
+)
 _DECORATION = re.compile(r"[\U0001F300-\U0001FAFF☀-➿\ufe0f]|(?<!\S)[:;]-?[)(D](?!\S)")
 
 

@@ -2,6 +2,7 @@
 
 import re
 
+from runlore.language.dates import MONTHS
 from runlore.language.entities import find_entities
 from runlore.language.lexicon import (
     AUXILIARIES,
@@ -14,8 +15,26 @@ from runlore.language.lexicon import (
     words_of,
 )
 
-_SELF = word_set("i i'm i've i'll i'd me my myself mine we we're we've we'll our us")
+_SELF = word_set("i i'm i've i'll i'd me my myself mine we we're we've we'll our")
+_ASKING_WORDS = word_set("what how which why where who any please here")
+_AFTER_ORDER = (FUNCTION_WORDS - AUXILIARIES - {"of", "and"}) | {"sure", "going"}
 _LISTENER = re.compile(r"\b(?:you|your|yours|yourself|ya|y'all|u|let['’]s)\b", re.I)
+# "We" and "us" as everybody: "books take us to other worlds".
+_EVERYBODY = re.compile(
+    r"\b(?:(?:help|make|give|bring|remind|teach|take|let|keep|lift|show|allow|inspire|connect"
+    r"|transport|push)(?:s|es)? us|(?:what|how|that|when|if) we (?:can|all|do|love|need)|all of us"
+    r"|our (?:lives|dreams|goals|world|own|souls?|hearts?|minds?|passions?))\b",
+    re.I,
+)
+# A verdict on something, which the next turn would not miss.
+_VERDICT = re.compile(
+    r"\b(?:is|are|was|were|be|been|feels?|felt|\w+['’]s) (?:(?:\w+ly|so|such|just|super|pretty"
+    r"|very|always|an?) )*(?:amazing|awesome|great|incredible|cool|nice|fantastic|wonderful|good"
+    r"|interesting|intriguing|inspiring|rewarding|essential|key|helpful|beautiful|a bummer)\b"
+    r"|\b(?:sounds?|looks?|seems?) (?:like|\w+ly|so|great|good|perfect|interesting|fun)\b",
+    re.I,
+)
+_DATED = re.compile(rf"\b(?:{'|'.join(MONTHS)}) \d|\d (?:{'|'.join(MONTHS)})\b|\$\d")
 _SOFTENERS = r"(?:(?:\w+ly|so|just|also|still|very|super|a bit|pretty|now|always|not|quite) )*"
 # How the speaker takes the conversation, and what they want from it.
 _REACTION = re.compile(
@@ -26,25 +45,32 @@ _REACTION = re.compile(
     r"(?:advice|help|guidance|tips|suggestions|feedback|recommendations|a way|ways)"
     r"|having (?:some |a bit of )?trouble (?:understanding|figuring|with the)|off to|good\b)"
     rf"|I(?:['’]d| would|['’]ll| will| can| could| do)? {_SOFTENERS}(?:agree|appreciate|bet|see|guess"
-    r"|wonder|hope(?! to)|understand|get (?:it|that|what|how)|know\b(?! how to| [A-Z])|mean|suppose"
+    r"|wonder|hope(?! to)|understand|get (?:it|that|what|how)|mean|suppose"
+    r"|know\b(?! how to| (?-i:[A-Z]\w))|see if|think I (?:get|understand|got|see)"
     r"|imagine|relate|promise|hear|wish|(?:want|need|like|love|wanted) to (?:know|understand|ask"
     r"|make sure|ensure|confirm|check|verify|see|hear|share|say|get this|be sure)|use some"
-    r"|(?:need|want|like) (?:some |a little )?(?:help|advice|guidance)|keep (?:going|pushing|at)"
+    r"|(?:need|want|like) (?:some |a little )?(?:help|advice|guidance)"
+    r"|keep (?:going|pushing|at)|need an? (?:recipe|list|script|function|summary|example|hand)"
     r"|have (?:a|one|another|some) (?:\w+ )?questions?|can['’]t (?:wait|believe|imagine)"
     r"|(?:don['’]t|do not) (?:know|understand|get))\b",
     re.I,
 )
+_COURTESY = re.compile(
+    r"(?:thanks?|glad|congrat\w+|sorry|good luck|(?:good|great|nice) to|can['’]t wait|hope)\b", re.I
+)
 _EXHORTATION = re.compile(
     r"we(?: (?:can|could|should|all|both|gotta|got|might)|['’]ll|['’]ve got)\b|together\b", re.I
 )
-_DECISION = re.compile(r"\b(?:decid|agreed|chose|switch|mov(?:ed|ing) to|migrat|go(?:ing)? with)")
+_DECISION = re.compile(
+    r"\b(?:decid|agreed|chose|switched|migrat|going with|prefers|requires|uses|must|allergic)"
+)
 # Predicates that make a fact even of one word: "I'm vegan", "I love jazz".
 _PERSONAL = re.compile(
     rf"\bI {_SOFTENERS}(?:don['’]t |do not |can['’]t |never |no longer |used to )?"
     r"(?:live|work|prefer|like|love|hate|enjoy|dislike|use|own|have|speak|eat|drink|play|study"
-    r"|teach|drive|smoke|swim|run|\w{2,}ed|got|bought|lost|quit|won|went|sold|broke|left|met)\b"
-    rf"|\bI(?:['’]m| am) {_SOFTENERS}(?:an? |from |in |allergic|no longer |learning|\d|[\w-]+$)"
-    r"|^(?:[Mm]y|[Oo]ur) (?:[\w'’]+ ){1,3}(?:is|are)\b"
+    r"|teach|drive|smoke|swim|run|\w{2,}ed|got|had|bought|lost|quit|won|went|sold|broke|left|met)\b"
+    rf"|\b(?:I|[Ww]e)(?:['’]m| am|['’]re both| are both|['’]ve been| have been) {_SOFTENERS}"
+    r"(?:an? |from |in |allergic|no longer |(?:learn|do|study|play|tak|us|read)ing |\d|[\w-]+$)"
 )
 # Words of mood and small talk. A clause needs other words than these to be about anything.
 _VAGUE = word_set("""
@@ -67,27 +93,47 @@ _VAGUE = word_set("""
     push pushing effort words power energy memories comfort sense purpose wanna gotta use using
     approach example examples code following problem issue issues error question answer suggestions
     advice tips plan steps step correct clear hungry sleepy bored late able today tonight tomorrow
+    fan hooked scratch basic setup bummer plenty action actions paying effect self best okay excuse
     yesterday week ago check add implement implementation improve handle understand understanding
 """)
 
 
 def is_durable(clause: str) -> bool:
     """Whether the clause states something about the speaker's life, people or work."""
-    if is_reaction(clause):
-        return False
     words = words_of(clause)
+    if not words or is_reaction(clause) or is_request(clause):
+        return False
     if not any(is_verb(word) or "'" in word for word in words):
         return bool(re.match(r"I [a-z]+ \w", clause)) and substance(clause) > 1
     if _SELF.isdisjoint(words):
         return _is_report(clause, words)
-    if _is_imperative(words) or (_EXHORTATION.match(clause) and not _is_specific(clause)):
+    if _EXHORTATION.match(clause) and not _is_specific(clause):
         return False
-    return substance(clause) >= (1 if _PERSONAL.search(clause) or _is_specific(clause) else 2)
+    # "My name is Ana" and "I turned 30" are particular enough with one word.
+    is_brief = _PERSONAL.search(clause) or _is_specific(clause)
+    return substance(clause) >= (1 if is_brief else 2)
 
 
 def is_reaction(clause: str) -> bool:
-    """Whether the clause is addressed to the listener, or is about the conversation itself."""
-    return bool(_LISTENER.search(clause) or _REACTION.match(clause))
+    """Whether the clause is addressed to the listener, or only responds to the conversation."""
+    if _LISTENER.search(clause) or _EVERYBODY.search(clause) or _COURTESY.match(clause):
+        return True
+    if verdict := _VERDICT.search(clause):
+        # "I went to Rome, which was great" reports first, and judges afterwards.
+        is_report = re.match(
+            r"(?i)(?:\w+ ){0,3}(?:I|we)\b(?! think| feel)", clause[: verdict.start()]
+        )
+        if not is_report and not (_is_specific(clause) and re.search(r"(?i)\bmy\b", clause)):
+            return True
+    return bool(_REACTION.match(clause)) and not _DATED.search(clause)
+
+
+def is_request(clause: str) -> bool:
+    """Whether the clause opens as a question or an order does."""
+    first, second, *_ = [*words_of(clause[:80]), "", ""]
+    if first in AUXILIARIES or first.partition("'")[0] in _ASKING_WORDS:
+        return second not in ("been", "an") and not (first == "had" and second == "a")
+    return first in VERBS and second in _AFTER_ORDER
 
 
 def substance(clause: str) -> int:
@@ -105,16 +151,8 @@ def _is_specific(clause: str) -> bool:
     return bool(re.search(r"\d|\b\w{3,6}day\b", clause) or find_entities(clause))
 
 
-def _is_imperative(words: list[str]) -> bool:
-    if words[0] in AUXILIARIES or words[0] in ("what", "how", "which", "why", "please", "here's"):
-        return True
-    return words[0] in VERBS and len(words) > 1 and not is_verb(words[1])
-
-
 def _is_report(clause: str, words: list[str]) -> bool:
     """Whether a clause without "I" gives particulars: "The launch is on 3 May", "Sam is vegan"."""
-    if _is_imperative(words) or words[0] in ("sounds", "looks", "glad", "thanks", "congrats"):
-        return False
     has_predicate = any(
         word in AUXILIARIES or is_past(word) or (is_verb(word) and word.endswith("s"))
         for word in words[1:]

@@ -19,13 +19,18 @@ _CONNECTIVE = re.compile(
     re.I,
 )
 _POINTS_AT_LAYOUT = re.compile(
-    r"\b(?:(?:the|this) (?:following|above|below)|as follows|see (?:also|the|here)"
+    r"\b(?:the (?:above|below)|(?:the following|as follows)(?!.{0,80}: \S)|see (?:also|here)"
     r"|(?:shown|described|listed|outlined|mentioned|discussed|defined|detailed|noted|see|section"
-    r"|table|diagram|example|options?|steps) (?:above|below|earlier|here))\b|^see\b|\bhere\.?$"
-    r"|\bfor (?:more|further) (?:details|information)",
+    r"|table|diagram|example|options?|steps) (?:above|below|earlier|here))\b|^see\b(?!.{0,200} before )|\bhere\.?$"
+    r"|\bfor (?:more|further) (?:details|information)|\bthis (?:section|post|page|diagram)\b"
+    r"|\b(?:describe|explain|give|list|outline|discuss|present)\b[^.]{0,40}\b(?:here|below)\b",
     re.I,
 )
 _ASIDE = re.compile(r" ?\((?:see|cf\.|as (?:shown|described)) [^()]{1,100}\)", re.I)
+_LABEL = re.compile(
+    r"(?!Note|Decision|Correction|Update|Fact|Chosen)(?:[\w`/()-]+ ?){1,5}+(?::| [–—-]) "
+)
+_ENUMERATED = re.compile(r"\(?[2-9b-f]\) ")
 _DEFINITE = re.compile(r"\b(?:the|this|these|each|all|both|existing|new) [a-z]", re.I)
 _SELF = re.compile(
     r"\bthis (?:adr|rfc|document|proposal|decision|design|approach|option|alternative|change"
@@ -44,18 +49,23 @@ def entry_statements(text: str) -> Iterator[str]:
 
 
 def _statements(passage: Passage, *, is_alone: bool) -> list[str]:
+    sentences = passage.sentences if is_alone else [_ASIDE.sub("", s) for s in passage.sentences]
+    if passage.lead_in and passage.is_item and sum(map(len, sentences)) < _LONGEST_JOIN:
+        # An item's later sentences are about the item, and not about the lead-in.
+        kept = [s for s in sentences if not is_question(s) and not _POINTS_AT_LAYOUT.search(s)]
+        is_whole = kept[:1] == sentences[:1] and any(map(str.isalnum, sentences[0]))
+        return [" ".join(kept).rstrip(",;:")] if is_whole else []
+    label = _LABEL.match(sentences[0])
     statements: list[str] = []
     previous = ""  # The sentence before, if it was kept.
-    for position, sentence in enumerate(passage.sentences):
-        if not is_alone:
-            sentence = _ASIDE.sub("", sentence)
+    for position, sentence in enumerate(sentences):
         if not _says_something(sentence, passage, is_alone=is_alone):
             previous = ""
             continue
         bare = sentence if is_alone else _without_connective(sentence)
         about_topic = _SELF.sub("the topic", bare) if passage.headings else bare
-        if not points_back(about_topic):
-            statements.append(bare)
+        if not points_back(about_topic) and not _ENUMERATED.match(bare):
+            statements.append(f"{label[0]}{bare}" if label and position else bare)
         elif previous and (named := name_subject(bare, previous)):
             statements.append(bare := named)
         elif previous and len(statements[-1]) + len(sentence) < _LONGEST_JOIN:
@@ -74,25 +84,24 @@ def _can_open(sentence: str, passage: Passage) -> bool:
 
 
 def _says_something(sentence: str, passage: Passage, *, is_alone: bool) -> bool:
-    if is_question(sentence) or not any(letter.isalnum() for letter in sentence):
+    if is_question(sentence) or not any(map(str.isalnum, sentence)):
         return False
-    if passage.lead_in and sentence is passage.sentences[0]:
-        return not sentence.endswith(":") and not _POINTS_AT_LAYOUT.search(sentence)
     if is_chatter(sentence) or sentence.endswith((":", "：")):
         return False
     if is_alone:
         return True
     if _POINTS_AT_LAYOUT.search(sentence):
         return False
-    words = words_of(sentence)
-    return (
-        len(words) > 3 or not is_english(sentence) or (len(words) > 1 and _is_terse(words, passage))
-    )
+    return sentence.count(" ") > 2 or not is_english(sentence) or _is_terse(sentence, passage)
 
 
-def _is_terse(words: list[str], passage: Passage) -> bool:
+def _is_terse(sentence: str, passage: Passage) -> bool:
     """Whether two or three words are a note ("Use pnpm") and not a document's furniture."""
-    return not passage.headings or passage.is_item or any(map(is_verb, words))
+    if passage.is_item and passage.headings:
+        return True
+    words = words_of(sentence)
+    is_note = any(map(is_verb, words)) or not passage.headings
+    return " " in sentence and is_note
 
 
 def _without_connective(sentence: str) -> str:

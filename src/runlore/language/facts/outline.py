@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from runlore.language.facts.markup import plain
-from runlore.language.facts.references import opens_with_pronoun, points_back
+from runlore.language.facts.references import points_back
 from runlore.language.lexicon import FUNCTION_WORDS, is_verb, words_of
 from runlore.language.sentences import Block, sentences_of, split_blocks
 
@@ -17,7 +17,8 @@ _LONGEST_CODE = 200
 _FRONT_MATTER = re.compile(r"\A---\n(?:[\w-]+:[^\n]*\n|[ #][^\n]*\n){1,40}+---\n")
 _COMMENT = re.compile(r"<!--(?:(?!<!--|-->).){0,2000}+-->", re.S)
 _NUMBERING = re.compile(
-    r"^(?:[\w-]{0,12}ADR[\w -]{0,12}?\d*+ ?[:.–—-] |\d+(?:\.\d+)*[.):] |\d+\.\d+ )"
+    r"^\d+(?:\.\d+)*[.):] |^\d+\.\d+ |\b(?:\w+-)?ADR(?:-\w+)*(?: \d+)? ?[:.–—-] "
+    r"|\bArchitecture Decision(?: Record)?\b(?:[: -]+|$)"
 )
 # Headings that every document has, which say nothing about the topic.
 _GENERIC = re.compile(
@@ -99,7 +100,7 @@ class _Reader:
             self._read_sentences(block, following)
 
     def _open_section(self, title: str, level: int) -> None:
-        title = _NUMBERING.sub("", title).rstrip(" :#.")[:_LONGEST_HEADING]
+        title = _NUMBERING.sub("", title[: 2 * _LONGEST_HEADING]).strip(" :#.-")[:_LONGEST_HEADING]
         self.headings = [heading for heading in self.headings if heading.level < level]
         is_inside_option = any(heading.qualifies for heading in self.headings)
         qualifies = is_inside_option or (level > 1 and bool(_QUALIFYING.search(title)))
@@ -109,16 +110,22 @@ class _Reader:
     def _read_sentences(self, block: Block, following: Block | None) -> None:
         spans = sentences_of(self.text, block)
         sentences = [line for start, end in spans if (line := plain(self.text[start:end]))]
-        indent = block.indent if block.kind == "item" or block.indent > 1 else -1
+        # A bare value on its own line, after a colon, is a list of one.
+        is_item = block.kind == "item" or (bool(self.lead_ins) and _is_value(sentences))
+        indent = block.indent if is_item or block.indent > 1 else -1
         self.lead_ins = [(depth, words) for depth, words in self.lead_ins if depth < indent]
         if not sentences or (self.headings and _FIELD.match(sentences[0])):
             return
         lead_in = ""
         if following and following.kind == "code":
             sentences[-1] = self._with_code(sentences[-1], following)
-        elif following and following.kind in ("item", "row") and following.indent > indent:
-            lead_in = _take_lead_in(sentences, is_item=block.kind == "item")
-        self._add(sentences, is_item=block.kind == "item")
+        elif (following and following.kind in ("item", "row") and following.indent > indent) or (
+            following and following.kind == "prose" and sentences[-1].endswith(":")
+        ):
+            lead_in = _take_lead_in(sentences, is_item=is_item)
+        elif following and following.kind == "prose" and is_item and following.indent > indent:
+            lead_in = _as_lead_in(sentences[0])
+        self._add(sentences, is_item=is_item)
         if lead_in:
             self.lead_ins = [*self.lead_ins[1 - _DEEPEST_LIST :], (indent, lead_in)]
 
@@ -146,9 +153,10 @@ class _Reader:
     def _add(self, sentences: list[str], *, is_item: bool) -> None:
         if not sentences:
             return
-        if len(self.headings) > 1 and _APPARATUS.fullmatch(self.headings[-1].text):
+        if any(_APPARATUS.fullmatch(heading.text) for heading in self.headings[1:]):
             return
-        headings = [h for h in self.headings if h.text and not _GENERIC.fullmatch(h.text)]
+        named = [h for h in self.headings if h.text and not _GENERIC.fullmatch(h.text)]
+        headings = [h for h in named if h.qualifies or h is named[0] or h in named[-2:]]
         lead_in = " ".join(words for _, words in self.lead_ins)
         is_first = not self.passages
         self.passages.append(Passage(sentences, tuple(headings), lead_in, is_item, is_first))
@@ -159,6 +167,17 @@ def _is_label(raw: str) -> bool:
     return bool(_LABEL.fullmatch(raw)) and not raw.rstrip("*_").endswith(".")
 
 
+def _introduces(sentence: str, first_item: str) -> bool:
+    """A finished sentence leads into a list only if it says so, or the items are fragments."""
+    if not sentence.endswith((".", "!")) or "following" in sentence:
+        return True
+    return not first_item.endswith(".") and not any(map(is_verb, words_of(first_item)))
+
+
+def _is_value(sentences: list[str]) -> bool:
+    return len(sentences) == 1 and sentences[0].count(" ") < 3 and sentences[0][-1] not in ".:!?"
+
+
 def _take_lead_in(sentences: list[str], *, is_item: bool) -> str:
     """The words that a list hangs on. They leave `sentences` unless they also stand alone."""
     last = sentences[-1]
@@ -166,10 +185,20 @@ def _take_lead_in(sentences: list[str], *, is_item: bool) -> str:
     is_complete = last.endswith((".", "!")) or (
         len(words) > 5 and any(map(is_verb, words)) and words[-1] not in FUNCTION_WORDS
     )
+    earlier = sentences[:-1]
     if last.endswith((":", "：")) or not is_complete:
         sentences.pop()
-    elif not is_item and "following" not in words:
-        return ""
-    if sentences and sentences[-1] is not last and (opens_with_pronoun(last) or points_back(last)):
-        last = f"{sentences[-1]} {last}"
-    return f"{last[-_LONGEST_LEAD_IN:].rstrip(':：.')}:"
+    if is_item and earlier:
+        last = " ".join([*earlier, last])
+    elif points_back(last) or len(words) < 3:
+        if earlier:
+            last = f"{earlier[-1]} {last}"
+        elif FUNCTION_WORDS.issuperset(words):  # "That is:"
+            return ""
+    return _as_lead_in(last)
+
+
+def _as_lead_in(words: str) -> str:
+    if len(words) > _LONGEST_LEAD_IN:
+        words = words[-_LONGEST_LEAD_IN:].split(" ", 1)[-1]
+    return f"{words.rstrip(':：.')}:"

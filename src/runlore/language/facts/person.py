@@ -46,6 +46,7 @@ def in_third_person(sentence: str, speaker: str, *, plural: bool = False) -> str
     habitual = bool(_HABIT.search(sentence))
     # "Their" is clear only while the speaker is the last person named.
     in_focus = group_named = False
+    has_rival = not {"they", "them", "their", "they're"}.isdisjoint(words)
     for i, word in enumerate(words):
         pronoun, _, clitic = word.partition("'")
         if pronoun == "i" and _is_pronoun(words, tokens, gaps, i):
@@ -56,9 +57,9 @@ def in_third_person(sentence: str, speaker: str, *, plural: bool = False) -> str
         elif tokens[i].isupper() and len(word) > 1:
             continue
         elif word == "my" or (plural and word == "our"):
-            tokens[i] = "their" if in_focus else f"{speaker}'s"
+            tokens[i] = "their" if in_focus and not has_rival else f"{speaker}'s"
         elif word == "me":
-            tokens[i] = speaker
+            tokens[i], in_focus = speaker, True
         elif word == "myself":
             tokens[i] = "themself" if in_focus else speaker
         elif word == "mine" and words[i - 1] in ("of", "is", "are", "was", "were", "like"):

@@ -6,6 +6,7 @@ from runlore.language.entities import find_entities
 from runlore.language.lexicon import (
     AUXILIARIES,
     CONJUNCTIONS,
+    DETERMINERS,
     FUNCTION_WORDS,
     PREPOSITIONS,
     RELATIONS,
@@ -20,28 +21,34 @@ from runlore.language.lexicon import (
 _LITERAL = re.compile(r'`[^`]{1,300}`|"[^"]{1,300}"|“[^“”]{1,300}”|https?://\S+|\b(?:IT|US)\b')
 # An "it" or "that" that points at nothing: "it is hard to say", "so that", "make it clear that".
 _EMPTY = re.compile(
-    r"\bit(?:['’]s| is| was| (?:will|would|may|might|can|should) (?:not )?be| seems| becomes| takes)"
+    r"\bit(?:['’]s| is| was| (?:will|would|may|might|can|should) (?:not )?be| seems| becomes)"
     r"(?: (?:not|also|very|really|so|more|now|still|always|never|often|therefore))*"
     r" (?:(?:im)?possible|important|necessary|hard|harder|easy|easier|difficult|forbidden|ok|okay"
-    r"|fine|safe|unsafe|better|best|recommended|required|mandatory|essential|critical|crucial|clear"
-    r"|unclear|(?:un)?likely|expected|assumed|acceptable|useful|common|time|worth \w+|decided|agreed)"
-    r" (?:to|that|for|if|whether|how|when)\b"
+    r"|fine|safe|unsafe|better|best|recommended|required|mandatory|essential|critical|crucial"
+    r"|clear|unclear|(?:un)?likely|expected|assumed|acceptable|useful|common|time|decided|agreed"
+    r"|worth \w+|allowed|permitted|prohibited|preferable|faster|cheaper|safer|an? \w+(?: \w+)?)"
+    r" (?:to|that|if|whether|how|when|for \w+(?: \w+)? to)\b|\bit takes (?:\w+ ){1,4}to\b"
     r"|\b(?:makes?|making|made|finds?) it (?:\w+ ){1,2}(?:to|that|for)\b"
-    r"|\bwhen it comes to\b|\bit turn(?:s|ed) out\b|\bmade it to\b|\bthese days\b|\bthat is,"
+    r"|\bwhen it comes to\b|\bit turn(?:s|ed) out\b|\bmade it to\b|\bthese days\b|, that is,"
     r"|\bthis (?:morning|afternoon|evening|week(?:end)?|month|quarter|year|past|coming|spring"
     r"|summer|autumn|fall|winter|\w{3,6}day|project|repo|repository|codebase|workspace|team"
     r"|company|app)\b",
     re.I,
 )
 _PERSONAL = word_set("it its they them their theirs he him his she her hers")
+_GENDERED = word_set("he him his she her hers")
+_CAPITALISED = re.compile(r"\b[A-Z]\w+")
 _DEMONSTRATIVE = word_set("this these those")
+_LIGHT_NOUNS = word_set("lot bit time way while blast chance fun good great idea things feeling")
 _LINKS = CONJUNCTIONS | word_set("after before since until as by for with to without in on from")
 _BACKWARD = re.compile(
     r"^(?:otherwise|instead(?! of)|then|if (?:so|not)\b|for (?:example|instance)|e\.g\.|i\.e\."
     r"|that is|in other words|such|both(?! \S+ (?:\S+ )?and\b)|neither(?! .{1,60} nor\b)|others"
     r"|each (?:one|is|has|of)|(?:the )?same|which|because(?!.{1,200},)|there,|here\b|doing so"
     r"|unless(?!.{1,200},)|except|only (?:if|when)(?!.{1,200},)|the (?:reason|result|exception))\b"
-    r"|\b(?:the (?:former|latter)|do(?:ing|es)? so|the rest\b(?! of| api)|in (?:that|which) case)",
+    r"|\b(?:the (?:first|second|third|last|other|previous) (?:option|approach|one|case)"
+    r"|(?:as )?in option \d|(?:that|such an?) (?:way|effect|approach|case|feeling|kind)"
+    r"|the (?:former|latter)|do(?:ing|es)? so|the rest\b(?! of| api)|in (?:that|which) case)",
     re.I,
 )
 _LEADING = re.compile(r"(It|He|She)(?= [a-z])|(Its|His|Her)(?= [a-z])")
@@ -51,35 +58,41 @@ _KIN = re.compile(rf"\b[Mm]y (?:{'|'.join(sorted(RELATIONS))})\b(?:,? [A-Z]\w+)?
 
 
 def points_back(sentence: str, *, strict: bool = False) -> bool:
-    """Whether the sentence needs an earlier one. `strict` also counts "there" and "one"."""
+    """Whether the sentence needs an earlier one.
+
+    Speech leans on its context far more than writing does, so `strict` asks for a plain
+    antecedent, and also counts "there", "one" and "another".
+    """
     if not is_english(sentence):
         return False
     text = _EMPTY.sub("so", _LITERAL.sub("Literal", sentence))
     if _BACKWARD.search(text):
         return True
-    words = [word.partition("'")[0] if word[-2:] != "'t" else word for word in words_of(text)]
-    noun_seen = can_refer = False
-    for i, word in enumerate(words):
-        before = words[i - 1] if i else ""
-        after = words[i + 1] if i + 1 < len(words) else ""
-        if word in _PERSONAL:
-            if not (can_refer or (noun_seen and word in ("its", "their", "his", "her"))):
-                return True
+    words = [word if word.endswith("'t") else word.partition("'")[0] for word in words_of(text)]
+    names = {name.lower() for name in _CAPITALISED.findall(text, 1)}
+    seen: set[str] = set()
+    noun_seen = person_seen = can_refer = False
+    for before, word, after in zip(["", *words], words, [*words[1:], ""], strict=False):
+        if word in _GENDERED:
+            is_loose = not person_seen if strict else not noun_seen
+        elif word in _PERSONAL:
+            is_loose = not (can_refer or (noun_seen and word in ("its", "their")))
         elif word in _DEMONSTRATIVE:
-            if not (word == "those" and after in ("who", "in", "that", "with")) and not (
-                can_refer and (after in FUNCTION_WORDS or not after or after in words[:i])
-            ):
-                return True
+            is_defined = word == "those" and after in ("who", "in", "that", "with")
+            is_near = can_refer and (after in seen or (not strict and after in FUNCTION_WORDS))
+            is_loose = not (is_defined or is_near)
         elif word == "that":
-            if not noun_seen and _is_demonstrative(before, after):
-                return True
-            if strict and before in PREPOSITIONS:
-                return True
-        elif strict and not can_refer and _is_stand_in(word, before, after):
+            is_object = strict and (before in PREPOSITIONS or not after)
+            is_loose = is_object or (not noun_seen and _is_demonstrative(before, after))
+        else:
+            is_loose = strict and _is_stand_in(word, before, after, can_refer=can_refer)
+        if is_loose:
             return True
-        is_clause_break = word in _LINKS or (noun_seen and word in ("i", "we"))
-        can_refer = can_refer or (noun_seen and is_clause_break)
-        noun_seen = noun_seen or _is_noun(word, before)
+        can_refer = can_refer or (noun_seen and (word in _LINKS or word in ("i", "we")))
+        is_subject = not before and word not in FUNCTION_WORDS
+        person_seen = person_seen or word in names or word in RELATIONS or is_subject
+        noun_seen = noun_seen or word in names or _is_noun(word, before, strict=strict)
+        seen.add(word)
     return False
 
 
@@ -126,13 +139,17 @@ def _person(previous: str) -> str | None:
     return names[0] if len(names) == 1 and previous.startswith(f"{names[0]} ") else None
 
 
-def _is_noun(word: str, before: str) -> bool:
-    if word in FUNCTION_WORDS or is_adverb(word):
+def _is_noun(word: str, before: str, *, strict: bool) -> bool:
+    if word in FUNCTION_WORDS or is_adverb(word) or word in _LIGHT_NOUNS:
         return False
-    if before in ("a", "an", "the", "my", "our", "some", "each", "every"):
+    if before in DETERMINERS or (strict and not before):
         return True
     is_predicate = before in AUXILIARIES or before in ("i", "we", "so", "to") or is_adverb(before)
-    return not (is_predicate or is_past(word) or word.endswith("ing"))
+    if is_predicate or is_past(word):
+        return False
+    if strict:
+        return word.endswith(("s", "ing")) or before in PREPOSITIONS or is_verb(before)
+    return not word.endswith("ing")
 
 
 def _is_demonstrative(before: str, after: str) -> bool:
@@ -142,11 +159,10 @@ def _is_demonstrative(before: str, after: str) -> bool:
     return after not in FUNCTION_WORDS and not before.startswith((*reports, "so", "said", "believ"))
 
 
-def _is_stand_in(word: str, before: str, after: str) -> bool:
+def _is_stand_in(word: str, before: str, after: str, *, can_refer: bool) -> bool:
     if word in ("there", "here"):
-        return after not in AUXILIARIES and before not in ("out", "") and before not in CONJUNCTIONS
-    return (
-        word in ("one", "ones")
-        and after not in ("of", "day")
-        and (not after or after in FUNCTION_WORDS or after in ("last", "yesterday"))
-    )
+        exists = word == "there" and (after in AUXILIARIES or before in CONJUNCTIONS or not before)
+        return not exists and not (can_refer and word == "there" and before != "out")
+    if word not in ("one", "ones", "another") or after == "of" or before in ("no", "loved"):
+        return False
+    return not can_refer and (not after or after in FUNCTION_WORDS or after == "yesterday")

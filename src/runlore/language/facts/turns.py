@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from runlore.language.facts.chatter import is_question
+from runlore.language.facts.chatter import is_chatter, is_question
 from runlore.language.facts.clauses import Clause, split_clauses
-from runlore.language.facts.durable import is_durable, is_reaction, substance
+from runlore.language.facts.durable import is_durable, is_reaction, is_request, substance
 from runlore.language.facts.markup import plain
 from runlore.language.facts.references import name_subject, points_back
-from runlore.language.lexicon import FUNCTION_WORDS, is_english, is_past, is_verb, words_of
+from runlore.language.lexicon import FUNCTION_WORDS, VERBS, is_english, is_past, word_set, words_of
 from runlore.language.sentences import sentences_of, split_blocks
 
 _LONGEST_JOIN = 400
@@ -17,28 +17,42 @@ _LONGEST_SENTENCE = 2_000
 _LONGEST_LIST = 20
 
 _ATTACHMENT = re.compile(r"\[\w{1,20}: [^\[\]]{0,500}\]")
-_QUESTION = re.compile(
-    r"(?:can|could|would|will|should|shall|do|does|did|is|are|was|were|am|have|has|what|how|why"
-    r"|which|where|who|any|please)\b(?! (?:been|to) )",
-    re.I,
-)
 # A statement inside a request: "Suggest a dish, given that I am vegan".
 _WRAPPED = re.compile(
     r"\b(?:(?:given|considering|now|knowing|(?:keep|bear)(?:ing)? in mind|the fact) that|since"
-    r"|because|considering|given|especially as) (?=(?:I|we)\b|(?:my|our) (?:\w+ ){1,3}(?:is|are|has) )"
+    r"|because|considering|given|especially as) "
+    r"(?=(?:I|we)\b|(?:my|our) (?:\w+ ){1,3}(?:is|are|has) )"
 )
 _STANDING_ORDER = re.compile(
-    r"(?:please )?(?:(?:from now on|going forward|in (?:the )?future),? (?:please )?(?P<later>\w+)"
-    r"|(?:always|never) (?:use|format|include|provide|answer|reply|respond|show|write|explain|add"
-    r"|suggest|recommend|mention|give me|list|cite|ask|call|send|book|schedule|specify|confirm"
-    r"|summari[sz]e|highlight|break|present|keep (?:\w+ )?(?:answers|replies|responses)))\b",
+    r"(?:please )?(?:(?:from now on|going forward|in (?:the )?future),? (?:please )?"
+    r"|(?=(?:always|never) (?:use|format|include|provide|answer|reply|respond|show|write|explain"
+    r"|add|suggest|recommend|mention|give me|list|cite|ask|call|send|book|schedule|specify|confirm"
+    r"|summari[sz]e|highlight|break|present|keep (?:\w+ )?(?:answers|replies|responses))\b))"
+    r"(?P<wish>\w)",
     re.I,
 )
+_NEWS = re.compile(r"\bdid (?:I tell you|I mention|you know (?:that )?(?:I|my))\b", re.I)
+_ROLE = re.compile(
+    r"As (an? (?!result|rule|side|start|follow|first|next|test|example)(?:[\w-]+ ){0,3}[\w-]+)(?:,|$)"
+)
+_DESCRIBED = re.compile(r"\b(my (?:\w+ ){0,2}\w+),? who ([^,]+)")
+_PLACE = re.compile(r"\b(?:in|to) ([A-Z]\w+(?: [A-Z]\w+)?)$")
 _NICKNAME = re.compile(r"(?i:(?:please |you can |just )?call me) ([A-Z]\w+)$")
-_PROPOSAL = re.compile(r"let['’]s (go with|use|switch to|stick with) (?=[A-Z`])", re.I)
+_PROPOSAL = re.compile(r"[Ll]et['’]s (?=(?:go with|use|switch to|stick with) [A-Z`])")
 # Speech drops its subject: "Went to Rome last week", "Been learning Dutch".
 _DROPPED_SUBJECT = re.compile(r"(?:(?:just|finally|recently|also) )?(\w+) (\w+)", re.I)
-_SHOWN = re.compile(r"\b(?P<verb>\w+) (?:this|that) (?=(?P<noun>[a-z]+))")
+_OBJECT_START = word_set("a an my to some up out back the")
+_SHOWN = re.compile(
+    r"\b(?P<verb>\w+) (?P<word>this|that) (?=(?P<noun>[a-z][\w-]+)(?: (?P<next>\w+))?)"
+)
+_TIME = re.compile(
+    r"morning|afternoon|evening|week|month|year|past|summer|winter|spring|fall|coming"
+)
+_INTRODUCES = word_set("""
+    found made got bought painted took wrote read met saw snapped played joined tried watched had
+    across started finished discovered visited attended adopted built created make reading
+""")
+_MOOD = re.compile(r"excit|stok|pump|thrill|bless|tir|determin|inspir|suppos|us(?:ed)?$|amaz")
 _TRAILING_COMMENT = re.compile(r",? (?:which|so that|because|as|and|but|so|like|since|when) |, ")
 _CODE = re.compile(r"[{}]|\\[(\[a-z]|\w\(.{0,80}\)[;:]|\s=\s|^\W*(?:#|//)")
 
@@ -49,7 +63,7 @@ def turn_statements(text: str) -> list[str]:
     is_open = False  # Whether the last clause was kept, so that a pronoun can lean on it.
     for sentence in _sentences(text):
         if not is_english(sentence):
-            if not is_question(sentence) and (len(sentence.split()) > 3 or _is_unspaced(sentence)):
+            if _is_foreign_statement(sentence):
                 statements.append(sentence)
             continue
         for clause in _stated(sentence):
@@ -57,8 +71,11 @@ def turn_statements(text: str) -> list[str]:
     return statements
 
 
-def _is_unspaced(sentence: str) -> bool:
-    return sum(letter >= "\u0e00" and letter.isalpha() for letter in sentence) > 4
+def _is_foreign_statement(sentence: str) -> bool:
+    """The rules cannot read other languages, so they keep all but questions and short remarks."""
+    unspaced = sum(letter >= "\u0e00" and letter.isalpha() for letter in sentence)
+    is_long = sentence.count(" ") > 1 or unspaced > 4
+    return is_long and not is_question(sentence) and not is_chatter(sentence)
 
 
 def _sentences(text: str) -> Iterator[str]:
@@ -96,12 +113,16 @@ def _folded(lead_in: str, items: list[str]) -> Iterator[str]:
 def _stated(sentence: str) -> Iterator[Clause]:
     """The sentence's clauses. One that asks gives way to the statement inside it, or is blank."""
     clauses = split_clauses(sentence)
-    is_asking = False
+    if is_question(sentence) and (role := _ROLE.match(sentence)):
+        yield Clause("", f"I am {role[1]}")
+    is_asking, previous = False, ""
     for clause in clauses:
         text = _as_statement(clause)
-        is_last = clause is clauses[-1]
-        is_asking = bool(_QUESTION.match(text)) or (is_asking and not re.match(r"(?:I|my)\b", text))
-        is_doubted = is_last and is_question(sentence) and not sentence.lower().startswith("did i")
+        if place := _PLACE.search(previous):
+            text = re.sub(r"\b(going|flying|moving|went|moved) there\b", rf"\1 to {place[1]}", text)
+        previous = text
+        is_asking = is_request(text) or (is_asking and not re.match(r"(?:I|my)\b", text))
+        is_doubted = clause is clauses[-1] and is_question(sentence) and not _NEWS.search(sentence)
         if not (is_asking or is_doubted or is_reaction(text)):
             yield Clause(clause.joint, text)
             continue
@@ -110,50 +131,49 @@ def _stated(sentence: str) -> Iterator[Clause]:
         yield Clause("", "")
         if wrapped := _WRAPPED.search(text):
             yield Clause("", text[wrapped.end() :])
+        elif described := _DESCRIBED.search(text):
+            yield Clause("", f"{described[1]} {described[2]}")
 
 
 def _as_statement(clause: Clause) -> str:
     """The clause with its subject and its meaning spelled out."""
-    text = _SHOWN.sub(_indefinite, clause.text)
+    text = _SHOWN.sub(_with_article, clause.text)
     if order := _STANDING_ORDER.match(text):
-        text = text[order.start("later") :] if order["later"] else re.sub("(?i)^please ", "", text)
-        if order["later"] and not is_verb(order["later"].lower()):
-            if order["later"].lower() not in ("always", "never", "only"):
-                return text
-        return f"I want the assistant to {text[0].lower()}{text[1:]}"
+        wish = text[order.start("wish") :]
+        first = wish.split(" ")[0].lower()
+        if first in VERBS or first in ("always", "never", "only"):
+            return f"I want the assistant to {wish[0].lower()}{wish[1:]}"
     if nickname := _NICKNAME.match(text):
         return f"I want to be called {nickname[1]}"
-    if (proposal := _PROPOSAL.match(text)) and _is_named(text[proposal.end() :]):
-        return f"I decided to {proposal[1]} {text[proposal.end() :]}"
-    if not clause.joint and (opening := _DROPPED_SUBJECT.match(text)):
-        verb, following = opening[1].lower(), opening[2].lower()
-        lowered = text[0].lower() + text[1:]
-        if verb == "been" and following.endswith("ing"):
-            return f"I have {lowered}"
-        takes_object = following in ("a", "an", "my", "to", "some", "up", "out", "back", "the")
-        is_mood = verb.startswith(("excit", "stok", "pump", "thrill", "bless", "tir", "determin"))
-        if (is_past(verb) or verb == "had") and takes_object and not is_mood:
-            return f"I {lowered}"
-    return text
+    if proposal := _PROPOSAL.match(text):
+        return f"I decided to {text[proposal.end() :]}"
+    return text if "," in clause.joint else _with_subject(text)
 
 
-def _is_named(text: str) -> bool:
-    return text[0].isupper() or text[0] == "`"
+def _with_subject(text: str) -> str:
+    opening = _DROPPED_SUBJECT.match(text)
+    if not opening:
+        return text
+    verb, following = opening[1].lower(), opening[2].lower()
+    lowered = text[0].lower() + text[1:]
+    if verb == "been" and following.endswith("ing"):
+        return f"I have {lowered}"
+    if verb in ("hoping", "planning", "trying", "thinking") and following in ("to", "of", "my"):
+        return text if re.search(r" (?:is|was|can|has) ", text) else f"I am {lowered}"
+    has_object = following in _OBJECT_START or (verb == "started" and following.endswith("ing"))
+    is_done = (is_past(verb) or verb == "had") and not _MOOD.match(verb)
+    return f"I {lowered}" if is_done and has_object else text
 
 
-def _indefinite(match: re.Match[str]) -> str:
+def _with_article(match: re.Match[str]) -> str:
     """Makes "I painted this sunset" stand alone as "I painted a sunset"."""
-    verb, noun = match["verb"].lower(), match["noun"]
-    acquires = ("found", "made", "got", "bought", "painted", "took", "wrote", "read", "met", "saw")
-    is_time = re.match(r"morning|afternoon|evening|week|month|year|past|summer|winter|last", noun)
-    if (
-        verb not in acquires
-        or noun in FUNCTION_WORDS
-        or is_time
-        or noun.endswith(("s", "day", "ly"))
-    ):
+    noun, following = match["noun"], match["next"] or "the"
+    if noun in FUNCTION_WORDS or _TIME.match(noun) or noun.endswith(("s", "day", "ly", "ed")):
         return match[0]
-    return f"{match['verb']} {'an' if noun[0] in 'aeiou' else 'a'} "
+    if match["verb"].lower() in _INTRODUCES:
+        return f"{match['verb']} {'an' if noun[0] in 'aeiou' else 'a'} "
+    is_described = match["word"] == "this" and substance(f"{noun} {following}") == 2
+    return f"{match['verb']} the " if is_described else match[0]
 
 
 def _before_comment(text: str) -> str:
@@ -190,6 +210,8 @@ def _take(clause: Clause, statements: list[str], *, is_open: bool) -> bool:
             return _join(clause, statements)
     if head := _before_comment(text):
         statements.append(_as_sentence(head))
+    elif wrapped := _WRAPPED.search(text):
+        return _take(Clause("", text[wrapped.end() :]), statements, is_open=False)
     return False
 
 

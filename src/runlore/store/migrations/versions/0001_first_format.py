@@ -73,6 +73,13 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("tenant", "user_id", "scope"),
     )
     op.create_table(
+        "helix_marks",
+        sa.Column("tenant", sa.Text(), nullable=False),
+        sa.Column("scope", sa.Text(), nullable=False),
+        sa.Column("sequence", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("tenant", "scope"),
+    )
+    op.create_table(
         "jobs",
         sa.Column("tenant", sa.Text(), nullable=False),
         sa.Column("id", sa.Text(), nullable=False),
@@ -115,6 +122,7 @@ def upgrade() -> None:
         sa.Column("wording", sa.Text()),
         sa.PrimaryKeyConstraint("tenant", "derived_id", "source_id"),
     )
+    op.create_index("lineage_by_episode", "lineage", ["tenant", "episode_id"])
     op.create_index("lineage_by_source", "lineage", ["tenant", "source_id"])
     op.create_table(
         "links",

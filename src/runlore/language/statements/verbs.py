@@ -1,0 +1,110 @@
+"""Find a clause's main verb without a tagger, from word lists and agreement."""
+
+from runlore.language.lexicon import is_past
+from runlore.language.statements.grammar import (
+    ARTICLES,
+    AUXILIARIES,
+    COPULAS,
+    NEGATIONS,
+    PERSONS,
+    PLAIN_VERBS,
+    PREPOSITIONS,
+    RELATIVES,
+    VERBS,
+)
+from runlore.language.statements.wording import IRREGULAR
+from runlore.language.statements.words import Word, lemma
+
+_DETERMINERS = ARTICLES | {"'s", "our", "their", "its", "your", "all", "every", "each", "no"}
+_BEFORE_NOUN = _DETERMINERS | PREPOSITIONS
+_ADVERBS = NEGATIONS - {"no"} | {"always", "only", "usually", "often", "still", "just", "please"}
+
+
+def is_verb(word: Word) -> bool:
+    return not word.is_name and (word.key in VERBS or lemma(word.text) in VERBS)
+
+
+def is_participle(word: Word) -> bool:
+    text = word.text
+    irregular = text in IRREGULAR and word.key in VERBS and not text.endswith(("s", "ing"))
+    return not word.is_name and (
+        is_past(text) or (irregular and text not in VERBS) or text in ("set", "run", "born", "done")
+    )
+
+
+def find_verb(words: list[Word]) -> int | None:
+    """Where the verb group starts: the index of its first auxiliary, else of the verb."""
+    content = [i for i, word in enumerate(words) if word.text not in _ADVERBS]
+    if not content:
+        return None
+    first = content[0]
+    if words[first].text in PERSONS and len(content) > 1:
+        return content[1]
+    is_order = words[first].text in VERBS
+    if is_order and (first or any(word.text in _DETERMINERS for word in words[1:2])):
+        return first
+    likely = None
+    in_relative = False
+    for previous, i in zip([first, *content], content, strict=False):
+        word = words[i]
+        if word.text in RELATIVES and i > first:
+            if likely is not None or is_order:
+                break
+            in_relative = True
+        elif in_relative:
+            # "The team that owns it is ...": the last copula is the main one.
+            if word.text in COPULAS and not any(w.text in COPULAS for w in words[i + 1 :]):
+                return i
+        elif word.text in AUXILIARIES and not word.is_name and words[previous].text != "to":
+            return i
+        elif i > first and _agrees(words[previous], word, words[i + 1 : i + 2]):
+            if words[previous].is_speaker or _is_plain(words, i, is_order=is_order):
+                return i
+            if likely is None and not (is_order and _reads_as_object(words, i)):
+                likely = i
+    if likely is None and is_order:
+        return first
+    return _unknown_verb(words) if likely is None else likely
+
+
+def _is_plain(words: list[Word], at: int, *, is_order: bool) -> bool:
+    word = words[at]
+    if lemma(word.text) not in PLAIN_VERBS or is_participle(word):
+        return False
+    if any(following.text in AUXILIARIES for following in words[at + 1 : at + 2]):
+        return False
+    return not is_order or not any(w.text in PREPOSITIONS for w in words[:at])
+
+
+def _agrees(previous: Word, word: Word, following: list[Word]) -> bool:
+    if previous.text in _BEFORE_NOUN or word.is_name:
+        return False
+    if previous.is_speaker:
+        return word.text not in ("'s", "and")
+    if not is_verb(word) or word.text.endswith("ing"):
+        return False
+    if word.text.endswith("s") and word.text not in VERBS:
+        # In "API requests fail", the plural is a noun.
+        return not any(w.text in VERBS and w.text in PLAIN_VERBS for w in following) and (
+            word.key != "timeout" or bool(following)
+        )
+    return is_participle(word) or previous.text.endswith("s") or previous.text == "staff"
+
+
+def _reads_as_object(words: list[Word], at: int) -> bool:
+    """In "Run unit tests first", "tests" is no verb; in "Support tickets close", "close" is."""
+    if any(word.text in _BEFORE_NOUN for word in words[:at]) or words[0].key == "use":
+        return True
+    return words[at].text not in VERBS and words[at].key != "run"
+
+
+def _unknown_verb(words: list[Word]) -> int | None:
+    """A word that agrees with the one before it and is followed by a new phrase."""
+    for i in range(1, len(words) - 1):
+        previous, word, following = words[i - 1 : i + 2]
+        if previous.text in _BEFORE_NOUN or word.text in _BEFORE_NOUN or word.is_name:
+            continue
+        agrees = word.text.isalpha() and word.text.endswith("s") != previous.text.endswith("s")
+        if agrees and (following.text in ARTICLES or following.dimension):
+            return i
+    return None

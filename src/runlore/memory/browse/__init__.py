@@ -1,0 +1,1 @@
+"""Listing and reading what is stored."""

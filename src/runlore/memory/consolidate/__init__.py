@@ -1,0 +1,1 @@
+"""Turning an open episode into facts, procedures and proposals. Start at pipeline.py."""

@@ -1,0 +1,115 @@
+"""The seven steps. Models are called first, and then one transaction applies it all."""
+
+from dataclasses import dataclass, replace
+
+from runlore.memory.consolidate.advice import Advice, advise
+from runlore.memory.consolidate.extract import Extraction, extract
+from runlore.memory.consolidate.finalise import finalise
+from runlore.memory.consolidate.fragments import choose_fragments, store_fragments
+from runlore.memory.consolidate.learn import abstract, learn
+from runlore.memory.consolidate.procedures import rebuild_procedures
+from runlore.memory.consolidate.promote import promote
+from runlore.memory.consolidate.propose import proposal_shelves, propose
+from runlore.memory.consolidate.record import clear_session, record
+from runlore.memory.consolidate.score import score
+from runlore.memory.embedding import embed, embed_stored
+from runlore.memory.facts.ledger import open_ledger, warm_up
+from runlore.memory.policy import tenant_settings, workspace_settings
+from runlore.memory.service import Service
+from runlore.model.episode import Episode
+from runlore.model.ids import heading_id
+from runlore.model.memory import Memory
+from runlore.model.records import Event
+from runlore.model.scopes import workspace_of
+from runlore.store import episodes, lineage
+from runlore.store.memories import Embeddings
+from runlore.store.session import Writer
+from runlore.store.webhooks import announce
+
+
+@dataclass(frozen=True, slots=True)
+class _Plan:
+    events: list[Memory]
+    extraction: Extraction
+    fragments: list[tuple[str, Memory]]
+    embeddings: Embeddings
+    advice: Advice
+
+
+def consolidate_episode(service: Service, episode: Episode) -> None:
+    """Close an open episode, with the goal and instructions that it carries. Safe to repeat."""
+    plan = _plan(service, episode)
+    with service.store.write(episode.tenant) as tx:
+        current = episodes.get(tx, episode.id)
+        if current is None or current.closed_at:
+            return
+        _apply(service, tx, replace(episode, idle_seconds=current.idle_seconds), plan)
+    embed_stored(service, episode.tenant, [heading_id(episode.id)])
+
+
+def _apply(service: Service, tx: Writer, episode: Episode, plan: _Plan) -> None:
+    waits = workspace_settings(tx, episode.scope).promotion.workspace_candidates.enabled
+    # 1. Record. A forget that raced this wins: only sources that are still there are used.
+    episode, events = record(tx, episode, plan.events)
+    if not events:
+        episodes.remove(tx, episode.id)
+        return
+    present = {event.id for event in events}
+    # 2. Score.
+    episode = _with_results(episode, events, plan.extraction)
+    # 3. Promote the extracted facts.
+    stated = [(fact, source) for fact, source in plan.extraction.facts if source.id in present]
+    with open_ledger(service, tx, episode.scope, plan.embeddings, plan.advice.rulings) as ledger:
+        facts = promote(tx, ledger, stated, as_candidates=waits)
+    # 4. Learn a procedure.
+    learned = learn(tx, episode, events)
+    # 5. Finalise.
+    intact = len(stated) == len(plan.extraction.facts)
+    finalise(tx, episode, plan.embeddings, plan.advice.summary if intact else None)
+    store_fragments(tx, episode, [f for f in plan.fragments if f[1].id in present], plan.embeddings)
+    # 6. Abstract across episodes.
+    abstract(tx, episode, events, learned)
+    rebuild_procedures(tx, (edge.derived_id for edge in lineage.out_of(tx, [episode.id])))
+    # 7. Propose conventions, and clear the session.
+    propose(service, tx, (fact.id for fact in facts), plan.embeddings)
+    clear_session(tx, episode, events)
+    announce(tx, Event.CATEGORIZE, _categorized(episode))
+
+
+def _plan(service: Service, episode: Episode) -> _Plan:
+    with service.store.read(episode.tenant) as db:
+        events = episodes.events_of(db, [episode.id])[episode.id]
+        settings = workspace_settings(db, episode.scope)
+        image_hosts = tenant_settings(db).screening.allowed_image_hosts
+    extraction = extract(service, episode, events, settings, image_hosts)
+    fragments, cut = choose_fragments(events, settings.consolidation.max_fragments)
+    if cut:
+        extraction.limits_hit.append("maxFragments")
+    texts = [fact.content for fact, _ in extraction.facts] + [text for text, _ in fragments]
+    embeddings = embed(service, [episode.goal, *texts] if episode.goal else texts)
+    advice = advise(service, episode, extraction, embeddings)
+    warm_up(service, episode.tenant, episode.scope)
+    proposal_shelves(service, episode.tenant)
+    return _Plan(events, extraction, fragments, embeddings, advice)
+
+
+def _with_results(episode: Episode, events: list[Memory], extraction: Extraction) -> Episode:
+    success, outcome = score(events)
+    return replace(
+        episode,
+        score=success,
+        outcome=outcome,
+        extractor=extraction.extractor,
+        limits_hit=tuple(extraction.limits_hit),
+        warnings=(*episode.warnings, *extraction.warnings),
+    )
+
+
+def _categorized(episode: Episode) -> dict[str, object]:
+    return {
+        "workspaceId": workspace_of(episode.scope),
+        "runId": episode.run_id,
+        "episodeId": episode.id,
+        "outcome": episode.outcome,
+        "successScore": episode.score,
+    }

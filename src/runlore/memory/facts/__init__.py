@@ -1,0 +1,1 @@
+"""What a scope believes: merging, superseding and linking its facts."""

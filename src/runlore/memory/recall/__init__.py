@@ -1,0 +1,1 @@
+"""Recall: candidates from an index, then one ranker."""

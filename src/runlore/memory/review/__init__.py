@@ -1,0 +1,1 @@
+"""What people decide: quarantine, candidates, conventions and conflicts."""

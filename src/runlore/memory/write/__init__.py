@@ -1,0 +1,1 @@
+"""The two ways in: entries of a run, and turns of a conversation."""

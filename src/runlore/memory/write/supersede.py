@@ -1,0 +1,68 @@
+"""Correcting turns, and refusing those that were corrected or forgotten."""
+
+from collections.abc import Collection, Sequence
+
+from runlore.memory.forget.turns import retire_turns
+from runlore.model.access import Caller
+from runlore.model.memory import Kind, Memory, Status
+from runlore.model.records import RetiredTurn
+from runlore.store import audit, memories
+from runlore.store.session import Writer
+
+
+def refuse(tx: Writer, owner: str, sent: Sequence[Memory], named: Collection[str]) -> set[str]:
+    """The ids of what cannot be stored again. A turn that supersedes its replacement can."""
+    retired = memories.retired(tx, owner, (id for m in sent for id in (m.id, m.public_id)))
+    refused, returning = set(), []
+    for memory in sent:
+        if turn := retired.get(memory.id) or retired.get(memory.public_id):
+            if _replaced_by_any(tx, turn, named):
+                returning.append(memory)
+            else:
+                refused.add(memory.id)
+    memories.unretire(tx, owner, (memory.public_id for memory in returning))
+    return refused
+
+
+def _replaced_by_any(tx: Writer, turn: RetiredTurn, named: Collection[str]) -> bool:
+    """A replacement's own replacement counts too."""
+    seen: set[str] = set()
+    replacements = set(turn.replaced_by or ()) if named else set()
+    while replacements and replacements.isdisjoint(named):
+        seen |= replacements
+        later = memories.retired(tx, turn.owner, replacements).values()
+        replacements = {id for each in later for id in each.replaced_by or ()} - seen
+    return bool(replacements)
+
+
+def retire(
+    tx: Writer,
+    caller: Caller,
+    named: Sequence[str],
+    sent: Collection[str],
+    stored: Sequence[Memory],
+) -> tuple[list[str], list[str]]:
+    """Returns the ids that are now superseded, and a sentence for each that is not."""
+    live = tuple(m.public_id for m in stored if m.kind is Kind.TURN and m.status is Status.ACTIVE)
+    copies = [copy for copy in memories.copies(tx, named) if copy.owner == caller.user]
+    present = {copy.public_id for copy in copies}
+    retired = memories.retired(tx, caller.user, named)
+
+    def obstacle(id: str) -> str | None:
+        if id in sent:
+            return "a turn cannot supersede itself"
+        if id in retired and retired[id].replaced_by is None:
+            return "it was already forgotten"
+        if id not in present and id not in retired:
+            return "no such turn belongs to this caller"
+        if not live:
+            return "it was not retired, because every new turn was refused or quarantined"
+        return None
+
+    obstacles = {id: why for id in named if (why := obstacle(id))}
+    if going := [copy for copy in copies if copy.public_id not in obstacles]:
+        retire_turns(tx, going, replaced_by=live)
+        for id in present - obstacles.keys():
+            audit.record(tx, caller, "turn.supersede", id)
+    superseded = [id for id in named if id not in obstacles]
+    return superseded, [f"{id}: {why}" for id, why in obstacles.items()]

@@ -1,0 +1,71 @@
+"""Active memory: the open episode of each run and session."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import timedelta
+
+from runlore.memory.policy import tenant_settings, workspace_settings
+from runlore.model.episode import Episode
+from runlore.model.ids import digest, new_id
+from runlore.store import episodes
+from runlore.store.session import Writer
+
+
+@dataclass(frozen=True, slots=True)
+class Thread:
+    """A run or a session, which is a series of episodes with at most one open."""
+
+    scope: str
+    run_id: str
+    owner: str
+    agent_id: str | None = None
+    conversation: bool = False
+
+    @classmethod
+    def of(cls, episode: Episode) -> "Thread":
+        return cls(
+            episode.scope, episode.run_id, episode.owner, episode.agent_id, episode.conversation
+        )
+
+    @property
+    def key(self) -> str:
+        """A run is shared by all who write to it; a session is one owner's, with one agent."""
+        if self.conversation:
+            return digest("session", self.scope, self.run_id, self.owner, self.agent_id)
+        return digest("run", self.scope, self.run_id)
+
+
+def join(
+    tx: Writer, thread: Thread, memory_ids: Sequence[str], idle_seconds: int | None = None
+) -> None:
+    """Make these the next events of the thread's open episode, opening one if need be."""
+    episode = episodes.latest(tx, thread.key)
+    if episode is None or episode.closed_at:
+        if not memory_ids:
+            return
+        episode = Episode(
+            tenant=tx.tenant,
+            id=new_id("ep"),
+            scope=thread.scope,
+            thread=thread.key,
+            run_id=thread.run_id,
+            conversation=thread.conversation,
+            owner=thread.owner,
+            agent_id=thread.agent_id,
+            opened_at=tx.now,
+            last_write_at=tx.now,
+            arrival=tx.arrival(),
+        )
+    idle_seconds = idle_seconds or episode.idle_seconds
+    schedule(tx, replace(episode, last_write_at=tx.now, idle_seconds=idle_seconds))
+    episodes.add_events(tx, episode.id, memory_ids)
+
+
+def schedule(tx: Writer, episode: Episode) -> None:
+    """Save an open episode with the time at which it closes by itself, if it does."""
+    if episode.conversation:
+        idle = episode.idle_seconds or tenant_settings(tx).conversations.inactivity_timeout_seconds
+    else:
+        idle = workspace_settings(tx, episode.scope).consolidation.idle_seconds or 0
+    due_at = episode.last_write_at + timedelta(seconds=idle) if idle else None
+    episodes.save(tx, replace(episode, due_at=due_at))
