@@ -89,7 +89,11 @@ class OnnxModel:
             return Path(cached) if isinstance(cached, str) else None
         try:
             return Path(hf_hub_download(self._model, file))
-        except errors.RemoteEntryNotFoundError:
-            return None
+        except errors.EntryNotFoundError as error:
+            # A mirror's plain 404 comes wrapped in the same error as having no connection.
+            answer = getattr(error.__cause__ or error, "response", None)
+            if answer is not None and answer.status_code == 404:
+                return None
+            raise OSError(f"the model hub cannot be reached for {file}.") from None
         except httpx2.HTTPError as error:
             raise OSError(f"the model hub did not give {file} ({type(error).__name__}).") from None
