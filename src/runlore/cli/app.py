@@ -1,0 +1,61 @@
+"""The table of commands, and how a failure ends one."""
+
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+
+from runlore.cli import keys, serve
+from runlore.cli.output import ExitCode, fail, say
+from runlore.model.errors import InvalidInput, RunloreError, TooLarge
+
+
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        """A failure that a user can mend is one sentence, not a traceback."""
+        try:
+            return super().invoke(ctx)
+        except (InvalidInput, TooLarge) as error:
+            fail(error.message, ExitCode.BAD_INPUT)
+        except RunloreError as error:
+            fail(error.message)
+        except BrokenPipeError:
+            # As in `runlore list | head`, which Typer ends quietly.
+            raise
+        except OSError as error:
+            fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error}.")
+
+
+app = typer.Typer(
+    cls=_Commands,
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        say(f"runlore {version('runlore')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _runlore(
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", callback=_print_version, is_eager=True, help="Print the version and exit."
+        ),
+    ] = False,
+) -> None:
+    """Memory for AI agents: episodes, facts, procedures and approved conventions."""
+
+
+app.command()(serve.serve)
+app.command()(serve.worker)
+app.add_typer(keys.app, name="keys")

@@ -1,0 +1,5 @@
+"""The variables that clients read."""
+
+BASE_URL = "AGENT_MEMORY_BASE_URL"
+API_KEY = "AGENT_MEMORY_API_KEY"
+WORKSPACE = "AGENT_MEMORY_WORKSPACE_ID"
