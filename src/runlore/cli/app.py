@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from runlore.cli import keys, serve
+from runlore.cli import curate, keys, mcp, read, serve, write
 from runlore.cli.output import ExitCode, fail, say
 from runlore.model.errors import InvalidInput, RunloreError, TooLarge
 
@@ -57,5 +57,13 @@ def _runlore(
 
 
 app.command()(serve.serve)
+app.command()(mcp.mcp)
+app.command()(write.append)
+app.command()(write.remember)
+app.command()(read.recall)
+app.command()(write.consolidate)
+app.command("list")(read.list_)
+app.command()(curate.review)
+app.command()(curate.forget)
 app.command()(serve.worker)
 app.add_typer(keys.app, name="keys")

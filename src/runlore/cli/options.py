@@ -35,3 +35,7 @@ Helix = Annotated[
     ),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print the answer as JSON.")]
+Scope = Annotated[
+    str | None,
+    typer.Option(metavar="KIND:VALUE", help="A scope such as team:eng, in place of the workspace."),
+]

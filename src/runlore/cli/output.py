@@ -1,9 +1,9 @@
 """Printing. Answers go to standard output, and all else to standard error."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from enum import IntEnum
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import typer
 
@@ -40,6 +40,15 @@ def fail(message: str, code: ExitCode = ExitCode.FAILED) -> NoReturn:
     raise typer.Exit(code)
 
 
+def partly(message: str) -> NoReturn:
+    note(message)
+    raise typer.Exit(ExitCode.PARTLY)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def say_json(answer: "BaseModel") -> None:
     # What `harmless` spells out is also how JSON escapes it, so the value does not change.
     say(answer.model_dump_json(indent=2))
@@ -63,3 +72,15 @@ def say_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     with console.capture() as captured:
         console.print(table)
     typer.echo("\n".join(line.rstrip() for line in captured.get().splitlines()))
+
+
+def say_sections(
+    sections: Iterable[tuple[str, Sequence[Any], Callable[[Any], None]]], empty: str
+) -> None:
+    """Each section is a title, its items, and what prints them. Empty ones are left out."""
+    filled = [section for section in sections if section[1]]
+    for place, (title, items, table) in enumerate(filled):
+        typer.secho(f"\n{title}" if place else title, bold=True, underline=True)
+        table(items)
+    if not filled:
+        note(empty)

@@ -11,11 +11,12 @@ import typer
 
 from runlore.cli.options import Data, DatabaseUrl
 from runlore.client import environment
-from runlore.model.errors import InvalidInput
+from runlore.model.errors import InvalidInput, NotFound
 from runlore.model.scopes import DEFAULT_TENANT, DEFAULT_USER
 
 if TYPE_CHECKING:
     from runlore import Client, Memory
+    from runlore.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -40,10 +41,25 @@ class Place:
         """The configured server's URL, unless the command names a store."""
         return None if self.data or self.database_url else os.getenv(environment.BASE_URL) or None
 
-    def open(self) -> "Memory | Client":
+    def settings(self) -> "Settings":
+        """The settings of a store that must be there already, so that a typo makes no new one."""
+        from runlore.settings import read_settings
+        from runlore.store.engines import DATABASE_FILE
+
+        settings = read_settings(data=self.data, database_url=self.database_url)
+        if not settings.database_url and not (settings.data / DATABASE_FILE).is_file():
+            raise NotFound(
+                f"There is no store in {settings.data}. Name one with --data, or a server with"
+                f" {environment.BASE_URL}."
+            )
+        return settings
+
+    def open(self, *, create: bool = True) -> "Memory | Client":
         import runlore
 
         if not self.server:
+            if not create:
+                self.settings()
             return runlore.Memory(
                 self.data,
                 database_url=self.database_url,

@@ -25,20 +25,25 @@ def read_messages(messages: Iterable[object]) -> Iterator[tuple[str, str]]:
     it is never taken for what a person stated. Images, audio and reasoning are left out.
     """
     for number, message in enumerate(messages, 1):
-        fields = _plain(message)
-        if isinstance(fields, str):
-            fields = {"role": "user", "content": fields}
-        if not isinstance(fields, Mapping) or not (fields.get("role") or fields.get("type")):
-            raise InvalidInput(
-                f"Message {number} has no role: give it as an object with role and content."
-            )
-        pieces = (piece for piece in _pieces(fields) if piece[1].strip())
-        for role, group in groupby(pieces, key=lambda piece: piece[0]):
-            texts = [text for _, text in group]
-            if role == "tool":
-                yield from ((role, text) for text in texts)
-            else:
-                yield role, "\n".join(texts)
+        yield from read_message(message, number)
+
+
+def read_message(message: object, number: int) -> Iterator[tuple[str, str]]:
+    """The turns of one message. `number` is its place, which an error names."""
+    fields = _plain(message)
+    if isinstance(fields, str):
+        fields = {"role": "user", "content": fields}
+    if not isinstance(fields, Mapping) or not (fields.get("role") or fields.get("type")):
+        raise InvalidInput(
+            f"Message {number} has no role: give it as an object with role and content."
+        )
+    pieces = (piece for piece in _pieces(fields) if piece[1].strip())
+    for role, group in groupby(pieces, key=lambda piece: piece[0]):
+        texts = [text for _, text in group]
+        if role == "tool":
+            yield from ((role, text) for text in texts)
+        else:
+            yield role, "\n".join(texts)
 
 
 def read_role(name: str) -> str:

@@ -1,0 +1,10 @@
+"""The methods that `Memory`, `Client` and `AsyncClient` share."""
+
+from runlore.client.methods.administration import AdministrationMethods
+from runlore.client.methods.conversations import ConversationMethods
+from runlore.client.methods.memories import MemoryMethods
+from runlore.client.methods.runs import RunMethods
+
+
+class Methods(RunMethods, ConversationMethods, MemoryMethods, AdministrationMethods):
+    pass

@@ -1,0 +1,140 @@
+"""Runs: appending, recalling and consolidating, and the episodes and procedures that result."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, Unpack
+
+from runlore.client.calls import Call, ask, sent
+from runlore.client.methods.base import Defaults, EntryOptions, Layer, Page, RecallOptions
+from runlore.wire import routes
+from runlore.wire.base import Items
+from runlore.wire.episodes import Consolidation, EpisodeView, ProcedureView
+from runlore.wire.memories import Erased, MemoryView
+from runlore.wire.recall import Recalled
+
+
+class RunMethods(Defaults):
+    @sent
+    def append(
+        self,
+        content: str,
+        *,
+        run_id: str | None = None,
+        workspace: str | None = None,
+        **options: Unpack[EntryOptions],
+    ) -> Call[MemoryView]:
+        """Write one entry. The answer's `status` is `quarantined` if the screen held it."""
+        return ask(
+            routes.APPEND,
+            workspace_id=self._workspace(workspace),
+            content=content,
+            run_id=run_id,
+            **options,
+        )
+
+    @sent
+    def append_batch(
+        self,
+        entries: Iterable[str | Mapping[str, Any]],
+        *,
+        run_id: str | None = None,
+        agent_id: str | None = None,
+        layer: Layer | None = None,
+        idempotency_key: str | None = None,
+        workspace: str | None = None,
+        scope: str | None = None,
+    ) -> Call[Items[MemoryView]]:
+        """Write up to 1,000 entries, all or none. Each is a text, or the fields of `append`."""
+        listed = [entries] if isinstance(entries, str | Mapping) else entries
+        return ask(
+            routes.APPEND_BATCH,
+            scope=self._scope(workspace, scope),
+            entries=[{"content": entry} if isinstance(entry, str) else entry for entry in listed],
+            run_id=run_id,
+            agent_id=agent_id,
+            layer=layer,
+            idempotency_key=idempotency_key,
+        )
+
+    @sent
+    def recall(
+        self,
+        query: str,
+        *,
+        run_id: str | None = None,
+        workspace: str | None = None,
+        **options: Unpack[RecallOptions],
+    ) -> Call[Recalled]:
+        """What a workspace knows that bears on a query. `context` is ready for a prompt."""
+        return ask(
+            routes.RECALL,
+            workspace_id=self._workspace(workspace),
+            query=query,
+            run_id=run_id,
+            **options,
+        )
+
+    @sent
+    def consolidate(
+        self,
+        run_id: str,
+        *,
+        goal: str | None = None,
+        extraction_instructions: str | None = None,
+        wait: bool = True,
+        workspace: str | None = None,
+    ) -> Call[Consolidation]:
+        """Close a run into an episode, facts and, if it went well, a procedure."""
+        return ask(
+            routes.CONSOLIDATE,
+            workspace_id=self._workspace(workspace),
+            run_id=run_id,
+            goal=goal,
+            extraction_instructions=extraction_instructions,
+            wait=wait,
+        )
+
+    @sent
+    def list_episodes(
+        self,
+        query: str | None = None,
+        *,
+        status: Literal["consolidated", "open"] = "consolidated",
+        workspace: str | None = None,
+        scope: str | None = None,
+        **page: Unpack[Page],
+    ) -> Call[Items[EpisodeView]]:
+        """Episodes with their events. With a query, the best matches come first."""
+        scope = self._scope(workspace, scope)
+        return ask(routes.LIST_EPISODES, scope=scope, query=query, status=status, **page)
+
+    @sent
+    def get_episode(self, id: str) -> Call[EpisodeView]:
+        """One episode with its events."""
+        return ask(routes.GET_EPISODE, id=id)
+
+    @sent
+    def close_episode(self, id: str) -> Call[Consolidation]:
+        """Consolidate an open episode now, without waiting for a conversation to go idle."""
+        return ask(routes.CLOSE_EPISODE, id=id)
+
+    @sent
+    def forget_episode(self, id: str) -> Call[Erased]:
+        """Forget an episode with its events, and what only they support."""
+        return ask(routes.FORGET_EPISODE, id=id)
+
+    @sent
+    def list_procedures(
+        self, *, workspace: str | None = None, scope: str | None = None, **page: Unpack[Page]
+    ) -> Call[Items[ProcedureView]]:
+        """The steps that worked, for each kind of goal."""
+        return ask(routes.LIST_PROCEDURES, scope=self._scope(workspace, scope), **page)
+
+    @sent
+    def get_procedure(self, id: str) -> Call[ProcedureView]:
+        """One procedure with its steps and pitfalls."""
+        return ask(routes.GET_PROCEDURE, id=id)
+
+    @sent
+    def forget_procedure(self, id: str) -> Call[Erased]:
+        """Forget a procedure. The episodes that taught it stay."""
+        return ask(routes.FORGET_PROCEDURE, id=id)

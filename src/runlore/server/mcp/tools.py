@@ -1,0 +1,135 @@
+"""The tools, as an MCP server. Each is a run route, and takes that route's fields."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import version
+from typing import Any
+
+from anyio import to_thread
+from mcp import MCPError, types
+from mcp.server import Server, ServerRequestContext
+
+from runlore.model.errors import InvalidInput, RunloreError
+from runlore.server.mcp import guidance
+from runlore.wire import routes
+from runlore.wire.base import Snake
+from runlore.wire.recall import Recalled
+from runlore.wire.routes import Route
+
+Context = ServerRequestContext[Any, Any]
+
+
+@dataclass(frozen=True)
+class Backend:
+    """How one transport reaches memory. Both functions may block."""
+
+    call: Callable[[Route[Any, Any], Any], Snake]
+    workspace: Callable[[], str | None]
+
+
+@dataclass(frozen=True)
+class _Tool:
+    route: Route[Any, Any]
+    title: str
+    description: str
+    read_only: bool = False
+    destructive: bool = False
+    idempotent: bool = True
+
+
+_TOOLS = {
+    "append": _Tool(routes.APPEND, "Save to memory", guidance.APPEND, idempotent=False),
+    "recall": _Tool(routes.RECALL, "Search memory", guidance.RECALL, read_only=True),
+    "consolidate": _Tool(routes.CONSOLIDATE, "Close a run", guidance.CONSOLIDATE),
+    "forget": _Tool(routes.FORGET, "Erase a memory", guidance.FORGET, destructive=True),
+}
+
+
+def tool_server(backend_for: Callable[[Context], Backend]) -> Server[Any]:
+    async def list_tools(context: Context, params: object) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=[_described(name) for name in _TOOLS])
+
+    async def call_tool(
+        context: Context, params: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        if params.name not in _TOOLS:
+            raise MCPError(types.INVALID_PARAMS, f"The tools are {', '.join(_TOOLS)}.")
+        route = _TOOLS[params.name].route
+        return await to_thread.run_sync(_use, backend_for(context), route, params.arguments or {})
+
+    return Server(
+        "runlore",
+        title="Runlore",
+        version=version("runlore"),
+        instructions=guidance.INSTRUCTIONS,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+    )
+
+
+def _use(
+    backend: Backend, route: Route[Any, Any], arguments: dict[str, Any]
+) -> types.CallToolResult:
+    # Models often send null or "" for a field that they mean to leave out.
+    fields = {name: value for name, value in arguments.items() if value not in (None, "")}
+    try:
+        named = fields.pop("workspaceId", None) or fields.pop("workspace_id", None)
+        if "workspace_id" in route.request.model_fields:
+            fields["workspaceId"] = named or backend.workspace() or _no_workspace()
+        answer = backend.call(route, route.request.parse(fields))
+    except RunloreError as error:
+        # As a result and not a protocol error, so that the agent reads it and can mend its call.
+        text = f"{error.code}: {error.message}"
+        return types.CallToolResult(content=[types.TextContent(text=text)], is_error=True)
+    return types.CallToolResult(
+        content=[types.TextContent(text=_as_text(answer))],
+        structured_content=answer.model_dump(mode="json"),
+    )
+
+
+def _no_workspace() -> str:
+    raise InvalidInput(
+        "workspaceId: no workspace is configured, so add this field, or add ?workspace=NAME to"
+        " this server's URL."
+    )
+
+
+def _as_text(answer: Snake) -> str:
+    if isinstance(answer, Recalled):
+        return answer.context or "Nothing is remembered that bears on this."
+    return answer.model_dump_json()
+
+
+@cache
+def _described(name: str) -> types.Tool:
+    tool = _TOOLS[name]
+    return types.Tool(
+        name=name,
+        title=tool.title,
+        description=tool.description,
+        input_schema=_input_schema(tool.route),
+        output_schema=tool.route.answer.model_json_schema(mode="serialization"),
+        annotations=types.ToolAnnotations(
+            title=tool.title,
+            read_only_hint=tool.read_only,
+            destructive_hint=tool.destructive,
+            idempotent_hint=tool.idempotent,
+            open_world_hint=False,
+        ),
+    )
+
+
+def _input_schema(route: Route[Any, Any]) -> dict[str, Any]:
+    """The request's schema with one plain type a field, since some models accept no `anyOf`."""
+    schema = route.request.model_json_schema()
+    properties = {}
+    for name, field in schema["properties"].items():
+        plain = {**field, **field.get("anyOf", [{}])[0], "description": guidance.FIELDS[name]}
+        properties[name] = {
+            key: value
+            for key, value in plain.items()
+            if key not in ("anyOf", "title") and value is not None
+        }
+    required = [name for name in schema["required"] if name != "workspaceId"]
+    return {"type": "object", "properties": properties, "required": required}
