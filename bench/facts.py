@@ -17,6 +17,8 @@ from runlore.language.lexicon import words_of
 
 DECISION_SECTION = re.compile(r"^## +Decision(?: Outcome)?\s*\n(.*?)(?=^## |\Z)", re.M | re.S)
 WRITTEN = datetime(2025, 6, 11, tzinfo=UTC)
+# What a workspace keeps of one entry, by default.
+MOST_FACTS = 20
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,9 @@ class Text:
     chat: bool = False
 
     def facts(self) -> list[str]:
-        return extract_facts(self.text, speaker=self.speaker, at=self.at, chat=self.chat)
+        return extract_facts(
+            self.text, speaker=self.speaker, at=self.at, chat=self.chat, limit=MOST_FACTS
+        )
 
 
 def records(shared: Path) -> Iterator[Text]:
@@ -45,7 +49,7 @@ def conversations(shared: Path) -> Iterator[Text]:
         for turn in json.loads(path.read_text())["turns"]:
             if turn["role"] != "assistant":
                 at = datetime.fromisoformat(turn["timestamp"])
-                yield Text(turn["text"], turn["role"], at, chat=True)
+                yield Text(turn["text"], turn["role"].replace("user", "Sam"), at, chat=True)
 
 
 def evidence_kept(shared: Path) -> float:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 from runlore.language.lexicon import FUNCTION_WORDS, stems, word_set, words_of
 
@@ -96,6 +97,7 @@ class Instructions:
         return not self.only or any(topic.covers(terms, kind, wholly=False) for topic in self.only)
 
 
+@lru_cache(maxsize=16)
 def parse_instructions(instructions: str) -> Instructions:
     """What the instructions ask for. Those that name no topic allow everything."""
     only: list[_Topic] = []

@@ -12,7 +12,7 @@ _FENCE = re.compile(r"```+(?=[^`]*$)|~~~+")
 _HEADING = re.compile(r"#{1,6}\s")
 _ITEM = re.compile(r"[-*+•]\s+|\d{1,3}[.)]\s+")
 _RULE = re.compile(r"[-=*_]{3,}")
-_LABEL = re.compile(r"\**[A-Z][\w ]{0,30}\**:\**\s")
+_LABEL = re.compile(r"\**[A-Z][\w -]{0,30}\**:\**(?:\s|$)")
 # Spans that are never split come first, so that the stops inside them are consumed.
 _STOP = re.compile(
     r"`[^`]{1,300}`|\[[^\[\]]{1,200}\]\("

@@ -23,18 +23,20 @@ def extract_facts(
     chat: bool = False,
     instructions: str | None = None,
     entry_type: str | None = None,
+    limit: int | None = None,
 ) -> list[str]:
-    """The distinct facts of a text, in its order.
+    """The first `limit` distinct facts of a text: its conclusions, then the rest in its order.
 
     An entry was written to be remembered, so all that it states is kept. Of a person's turn
     (`chat`), only the durable statements are.
     """
     statements = turn_statements(text) if chat else entry_statements(text)
-    facts = dict.fromkeys(
-        in_third_person(resolve_dates(statement, at), speaker, plural=chat)
-        for statement in dict.fromkeys(statements)
-    )
-    if not instructions:
-        return list(facts)
-    wanted = parse_instructions(instructions)
-    return [fact for fact in facts if wanted.allows(fact, entry_type)]
+    wanted = parse_instructions(instructions) if instructions else None
+    facts: dict[str, None] = {}
+    for statement in statements:
+        fact = in_third_person(resolve_dates(statement, at), speaker, plural=chat)
+        if wanted is None or wanted.allows(fact, entry_type):
+            facts[fact] = None
+        if len(facts) == limit:
+            break
+    return list(facts)

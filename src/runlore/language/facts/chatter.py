@@ -19,7 +19,10 @@ _CONTENTLESS = word_set("""
     that's i'm let know questions see talk hope helps regards best goal achieved 1 gracias hola
     merci bonjour danke hallo obrigado olá aprobado perfecto parfait 谢谢 你好 好的
 """)
-_RULE_WORDS = word_set("always never must should only don't before after every each unless if")
+_TIMING = word_set("before whenever every each")
+_RULE_WORDS = _TIMING | word_set("""
+    always never must should only not don't cannot can't after unless if without until
+""")
 _GREETING = re.compile(
     r"(?i:hi|hello|hey|dear|thanks|thank you|good (?:morning|afternoon|evening)),?"
     r"(?: [A-Z]\w+){1,2}[.!,]*$"
@@ -45,11 +48,12 @@ def is_question(sentence: str) -> bool:
 
 def is_chatter(sentence: str) -> bool:
     """Whether the sentence is only a greeting, thanks or an approval with no content."""
-    if _GREETING.match(sentence):
-        return True
     words = words_of(sentence)
+    if _GREETING.match(sentence):
+        # "Let me know before you delete a file" is a standing wish.
+        return not sentence.lower().startswith("let me know") or _TIMING.isdisjoint(words)
+    if _VERDICT.fullmatch(sentence) and any(is_past(word) or word == "tests" for word in words):
+        return _RULE_WORDS.isdisjoint(set(words) - {"without"})
     if not _RULE_WORDS.isdisjoint(words) or re.search(r"(?<=\w )(?:Go|IT|US)\b|^Go is", sentence):
         return False
-    if _VERDICT.fullmatch(sentence) and any(is_past(word) or word == "tests" for word in words):
-        return True
     return all(word in _CONTENTLESS or word in FUNCTION_WORDS for word in words)

@@ -9,7 +9,7 @@ _SUBJECT = r"(?:I|[Ww]e|[Mm]y|[Oo]ur|it|they|he|she|that['’]s|this is|there)\b
 _ASK = (
     r"(?:(?:can|could|would|will|do|did|have|are) (?:you|I|we)\b|should (?:I|we)\b|please\b"
     r"|(?:how|what|which|where|why)(?: \w+){0,3}? (?:can|could|do|should|would) (?:I|you|we)\b"
-    r"|(?:what|how)(?:['’]s| is| are| about)\b|(?:is|are|does|will|would) (?:it|that|this|there)\b"
+    r"|(?:what|how)(?:['’]s| is| are| about)\b|(?:is|are|was|does|will|would) (?:it|that|this|there)\b"
     r"|any (?:tips|ideas|advice|suggestions|recommendations)\b|let['’]s\b|let me\b|here['’]s\b"
     r"|(?:help|tell|show|give) me\b|thanks\b|cheers\b)"
 )
@@ -27,9 +27,11 @@ _OPEN_CONDITION = re.compile(
 )
 _JOINT_SUBJECT = re.compile(r"(?:(?:[Mm]y|[Tt]he) (?:\w+ ){0,2})?\w+$")
 _LEADING_FILLER = re.compile(
-    r"(?:(?:oh|ah|aw+|wow|hm+|um+|haha|lol|yeah|yes|yep|yup|nope|ok(?:ay)?|hey|hi|hello|anyways?"
+    r"(?:(?:hey|hi|hello) (?-i:[A-Z][a-z]+),"
+    r" *+|(?:oh|ah|aw+|hm+|um+|haha|lol|yeah|yes|yep|yup|nope|ok(?:ay)?|hey|hi|hello|anyways?"
     r"|btw|fyi|by the way|actually|honestly|basically|also|plus|and|but|so(?! far| many| much)"
-    r"|just so you know|quick question|one more thing|for (?:the record|context|reference)|to be honest|guess what"
+    r"|just so you know|quick question|one more thing|for (?:the record|context|reference)"
+    r"|to be honest|guess what"
     r"|(?:please )?(?:remember|note|keep in mind|don['’]t forget)(?: that|(?=:| I\b| my\b| we\b))"
     r"|(?:did (?:I tell you|I mention|you know)"
     r"|(?:I )?(?:just )?wanted to (?:tell you|let you know))"
@@ -37,14 +39,21 @@ _LEADING_FILLER = re.compile(
     r"|(?:no|well|sure|right|cool|great|nice|thanks|thank you|sorry|wait|correction|update|man|true"
     r"|definitely|absolutely|totally|exactly|agreed|of course|for sure|you know|I mean|like|look"
     r"|luckily|unfortunately|however|specifically|personally|still|then|sounds good|got it|gotcha"
-    r"|speaking of [\w ]{1,30})(?: (?-i:[A-Z][a-z]+))?[,:!] *+)",
+    r"|wow|woah|whoa|yay|omg|thankfully|fortunately|sadly|meanwhile|in the meantime|as for me"
+    r"|on (?:a \w+|another) note|besides|additionally|since (?:our|the) last \w+"
+    r"|since we (?:last )?(?:talked|spoke|chatted)(?: last)?"
+    r"|speaking of [\w ]{1,30})(?: (?-i:[A-Z][a-z]+))?[,:!] *+|(?:wow|woah|whoa) )",
     re.I,
 )
-_VOCATIVE = re.compile(r"[A-Z][a-z]+, (?=(?:I|[Mm]y|[Ww]e|it|that)\b)")
+_VOCATIVE = re.compile(
+    r"[A-Z][a-z]+, (?=(?:I|[Mm]y|[Ww]e|it|that|this|last|since|after|when|yesterday|guess)\b)"
+    r"(?!my [\w ]{1,25},)"
+)
 _TIME_OPENER = re.compile(r"(?:\w+day|\w+ly|Tomorrow|Tonight|Sometimes|Now|Later|Currently),")
 _INNER_FILLER = re.compile(
     r",? (?:you know|I mean|by the way|btw|lol|haha)(?=,|$)|, like,| (?:kinda|sorta)(?= )"
-    r"|,? (?:too|as well|though|right)$"
+    r"|,? (?:too|as well|though)$|, (?:right|take a look|check it out)$"
+    r"|,? since we (?:last )?(?:talked|spoke|chatted)(?: last)?"
 )
 _TRAILING_NAME = re.compile(r"(?<=[a-z]{2}), [A-Z][a-z]+$")
 # What comes before a name that is no vocative: "my sister, Ana", "in Lyon, France", a list.

@@ -1,6 +1,7 @@
 """Judge whether a spoken clause is worth remembering."""
 
 import re
+from itertools import takewhile
 
 from runlore.language.dates import MONTHS
 from runlore.language.entities import find_entities
@@ -30,7 +31,9 @@ _EVERYBODY = re.compile(
 _VERDICT = re.compile(
     r"\b(?:is|are|was|were|be|been|feels?|felt|\w+['’]s) (?:(?:\w+ly|so|such|just|super|pretty"
     r"|very|always|an?) )*(?:amazing|awesome|great|incredible|cool|nice|fantastic|wonderful|good"
-    r"|interesting|intriguing|inspiring|rewarding|essential|key|helpful|beautiful|a bummer)\b"
+    r"|interesting|intriguing|inspiring|rewarding|essential|key|helpful|beautiful|a bummer"
+    r"|the best|(?:wild|crazy) ride|roller ?coaster|tough|worth it|encouraging|memorable|electric)\b"
+    r"|\bmakes? sense\b"
     r"|\b(?:sounds?|looks?|seems?) (?:like|\w+ly|so|great|good|perfect|interesting|fun)\b",
     re.I,
 )
@@ -55,6 +58,26 @@ _REACTION = re.compile(
     r"|(?:don['’]t|do not) (?:know|understand|get))\b",
     re.I,
 )
+# A passing mood, a hope or a promise to the listener, which only particulars make worth keeping.
+_PASSING = re.compile(
+    rf"(?:now )?(?:I|we)(?:['’]m|['’]re| am| are| was| were| felt| feel|['’]ve been) {_SOFTENERS}"
+    rf"(?:feeling|much )?{_SOFTENERS} ?(?:feeling|excited|thrilled|stoked|pumped|proud|happy|happier"
+    r"|stressed|worried|overwhelmed|hopeful|inspired|determined|ready|eager|accepted|fulfilled)\b"
+    r"|(?:hopefully|maybe|perhaps|if (?:we|I need))\b|(?:I think )?I['’]ll\b"
+    r"|I (?:felt|can (?:picture|make|see|do)|wanted|could|couldn['’]t|might)\b",
+    re.I,
+)
+# What opens a clause without being its subject: "Last week,", "After college,", "When I cook,".
+_OPENER = re.compile(
+    r"(?:if|when|whenever|since|because|as|after|before|from|although|though|while|once|until"
+    r"|unless|like|just like|especially|even|with|without)\b",
+    re.I,
+)
+_SUBJECTLESS = re.compile(
+    r"(?:gonna|gotta|wanna|been|did|got|such|not|so|always|just|never|can['’]t|must|still|kinda)\b"
+    r"(?! I\b)",
+    re.I,
+)
 _COURTESY = re.compile(
     r"(?:thanks?|glad|congrat\w+|sorry|good luck|(?:good|great|nice) to|can['’]t wait|hope)\b", re.I
 )
@@ -67,11 +90,23 @@ _DECISION = re.compile(
 # Predicates that make a fact even of one word: "I'm vegan", "I love jazz".
 _PERSONAL = re.compile(
     rf"\bI {_SOFTENERS}(?:don['’]t |do not |can['’]t |never |no longer |used to )?"
-    r"(?:live|work|prefer|like|love|hate|enjoy|dislike|use|own|have|speak|eat|drink|play|study"
-    r"|teach|drive|smoke|swim|run|\w{2,}ed|got|had|bought|lost|quit|won|went|sold|broke|left|met)\b"
+    r"(?:live|work|need an?|prefer|like|love|hate|enjoy|dislike|use|own|have|speak|eat|drink|play|study"
+    r"|teach|drive|smoke|swim|run|\w{2,}ed|got|had(?! to)|bought|lost|quit|won|went|sold|broke|left|met)\b"
     rf"|\b(?:I|[Ww]e)(?:['’]m| am|['’]re both| are both|['’]ve been| have been) {_SOFTENERS}"
     r"(?:an? |from |in |allergic|no longer |(?:learn|do|study|play|tak|us|read)ing |\d|[\w-]+$)"
 )
+_ABOUT_SPEAKER = re.compile(
+    r"^(?!there\b)(?:(?:\S+ ){0,4}|.{1,200}, (?:\w+ )?)(?:I|we|my|our)\b"
+    r"|(?:\b(?:is|are|been|was)|['’]s) (?:\w+ly |always |one of )?my\b|\b(?:help\w*|told|gave) me\b",
+    re.I,
+)
+_LIFE_EVENT = re.compile(
+    r"\b(?:retired|married|divorced|engaged|graduated|resigned|promoted|pregnant|fired|laid off)\b"
+)
+_DOING = re.compile(
+    rf"\b(?:I|[Ww]e)(?:['’](?:m|re|ve|ve been)| am| are| have| have been)? {_SOFTENERS}\w+(?:ed|ing)\b"
+)
+_BARE_DEFINITE = re.compile(r"\bthe [a-z]+(?=$|,| (?:a|and|but|or|so|afterwards|again|today)\b)")
 # Words of mood and small talk. A clause needs other words than these to be about anything.
 _VAGUE = word_set("""
     thing things stuff something anything everything nothing someone everyone people others lot lots
@@ -94,6 +129,10 @@ _VAGUE = word_set("""
     approach example examples code following problem issue issues error question answer suggestions
     advice tips plan steps step correct clear hungry sleepy bored late able today tonight tomorrow
     fan hooked scratch basic setup bummer plenty action actions paying effect self best okay excuse
+    wild crazy ride setback setbacks accomplished faced face facing rock future unknown memory treasure
+    treasures specific situation talked chat ages interesting explore couple addition recent lately
+    responded capture vibe vibes feels focus unity quit stepping hoping top favorite fav loads
+    funny works weekend weekends night adventure fingers crossing fits surge further afterwards weeks month months year years guys story folks
     yesterday week ago check add implement implementation improve handle understand understanding
 """)
 
@@ -103,15 +142,21 @@ def is_durable(clause: str) -> bool:
     words = words_of(clause)
     if not words or is_reaction(clause) or is_request(clause):
         return False
+    if _is_fragment(clause) or (_PASSING.match(clause) and not _has_particulars(clause)):
+        return False
     if not any(is_verb(word) or "'" in word for word in words):
         return bool(re.match(r"I [a-z]+ \w", clause)) and substance(clause) > 1
     if _SELF.isdisjoint(words):
         return _is_report(clause, words)
-    if _EXHORTATION.match(clause) and not _is_specific(clause):
+    if is_specific(clause):  # "My name is Ana" and "I turned 30" need no more words.
+        return substance(clause) > 0
+    if _EXHORTATION.match(clause) or not _ABOUT_SPEAKER.search(clause):
         return False
-    # "My name is Ana" and "I turned 30" are particular enough with one word.
-    is_brief = _PERSONAL.search(clause) or _is_specific(clause)
-    return substance(clause) >= (1 if is_brief else 2)
+    if _LIFE_EVENT.search(clause):
+        return True
+    # Neither "I saved" nor "the tattoo" tells a stranger what it is about.
+    topic = _BARE_DEFINITE.sub("", _DOING.sub("I", clause, count=1))
+    return substance(topic) > 0 and (bool(_PERSONAL.search(clause)) or substance(clause) > 1)
 
 
 def is_reaction(clause: str) -> bool:
@@ -123,7 +168,7 @@ def is_reaction(clause: str) -> bool:
         is_report = re.match(
             r"(?i)(?:\w+ ){0,3}(?:I|we)\b(?! think| feel)", clause[: verdict.start()]
         )
-        if not is_report and not (_is_specific(clause) and re.search(r"(?i)\bmy\b", clause)):
+        if not is_report and not (is_specific(clause) and re.search(r"(?i)\bmy\b", clause)):
             return True
     return bool(_REACTION.match(clause)) and not _DATED.search(clause)
 
@@ -147,7 +192,25 @@ def substance(clause: str) -> int:
     )
 
 
-def _is_specific(clause: str) -> bool:
+def _is_fragment(clause: str) -> bool:
+    """Whether the clause lacks a subject, or is a condition with nothing that it governs."""
+    if _SUBJECTLESS.match(clause):
+        return not re.search(r", (?:I|we|my)\b", clause)
+    if not _OPENER.match(clause):
+        return False
+    subjects = [word for word in words_of(clause) if word.partition("'")[0] in ("i", "we")]
+    _, comma, main = clause.partition(", ")
+    if comma:
+        return "," not in main and bool(_OPENER.match(main) or re.match(r"\w+ing to\b", main))
+    is_subordinate = re.match(r"\w+ (?:\w+ )?(?:I|we)\b", clause)
+    return len(subjects) < (2 if is_subordinate else 1)
+
+
+def _has_particulars(clause: str) -> bool:
+    return is_specific(clause) or substance(clause) > 6
+
+
+def is_specific(clause: str) -> bool:
     return bool(re.search(r"\d|\b\w{3,6}day\b", clause) or find_entities(clause))
 
 
@@ -155,7 +218,9 @@ def _is_report(clause: str, words: list[str]) -> bool:
     """Whether a clause without "I" gives particulars: "The launch is on 3 May", "Sam is vegan"."""
     has_predicate = any(
         word in AUXILIARIES or is_past(word) or (is_verb(word) and word.endswith("s"))
-        for word in words[1:]
+        for word in takewhile(lambda word: word != "where", words[1:])
     )
-    is_particular = _is_specific(clause) or _DECISION.search(clause)
+    is_particular = is_specific(clause) or _DECISION.search(clause)
+    if words[0].endswith("ing") and not re.search(r"\d", clause):  # Whose doing, it does not say.
+        return False
     return has_predicate and bool(is_particular) and substance(clause) >= 2

@@ -5,8 +5,14 @@ from collections.abc import Iterator
 
 from runlore.language.entities import find_entities
 from runlore.language.facts.chatter import is_chatter, is_question
+from runlore.language.facts.lists import fold_lists
 from runlore.language.facts.outline import Passage, read_outline
-from runlore.language.facts.references import name_subject, opens_with_pronoun, points_back
+from runlore.language.facts.references import (
+    leans_back,
+    name_subject,
+    opens_with_pronoun,
+    points_back,
+)
 from runlore.language.lexicon import FUNCTION_WORDS, is_english, is_verb, words_of
 
 # A run of sentences that lean on each other stays one fact up to this length.
@@ -15,7 +21,8 @@ _CONNECTIVE = re.compile(
     r"(?:(?:however|also|additionally|in addition|furthermore|moreover|therefore|thus|hence|finally"
     r"|first(?:ly)?|second(?:ly)?|lastly|so|in short|overall|similarly|likewise|as a result"
     r"|consequently|specifically|in particular|unfortunately|of course|that said|by the way|fyi"
-    r"|actually|anyway|on the other hand|at the same time),|note that|but|and|(?:please )?note:) ",
+    r"|actually|anyway|on the other hand|at the same time|as a consequence|exception"
+    r"|in summary|ultimately|to that end|as such|given this|meanwhile),|note that|but|and|additionally|therefore|(?:please )?note:) ",
     re.I,
 )
 _POINTS_AT_LAYOUT = re.compile(
@@ -27,11 +34,17 @@ _POINTS_AT_LAYOUT = re.compile(
     re.I,
 )
 _ASIDE = re.compile(r" ?\((?:see|cf\.|as (?:shown|described)) [^()]{1,100}\)", re.I)
+_LAYOUT_ASIDE = re.compile(r" ?\((?:see |as )?(?:\w+ )?(?:above|below)\)", re.I)
+# An argument for or against something that it does not name.
+_ARGUMENT = re.compile(r"(?:good|bad|neutral), because|(?:pro|con)s?:", re.I)
+_REASON = re.compile(r",? (?:because|since|as it)\b")
+_LONGEST_TOPIC = 160
 _LABEL = re.compile(
     r"(?!Note|Decision|Correction|Update|Fact|Chosen)(?:[\w`/()-]+ ?){1,5}+(?::| [–—-]) "
 )
+_LIST_TAIL = re.compile(r"(?:[,;]? (?:and|or)|[,;:])$")
 _ENUMERATED = re.compile(r"\(?[2-9b-f]\) ")
-_DEFINITE = re.compile(r"\b(?:the|this|these|each|all|both|existing|new) [a-z]", re.I)
+_DEFINITE = re.compile(r"\b(?:the|this|these|each|all|both|existing|new|chosen) [a-z]", re.I)
 _SELF = re.compile(
     r"\bthis (?:adr|rfc|document|proposal|decision|design|approach|option|alternative|change"
     r"|solution|feature|architecture|work)\b",
@@ -40,21 +53,31 @@ _SELF = re.compile(
 
 
 def entry_statements(text: str) -> Iterator[str]:
-    """The entry's statements, each with the context that it needs."""
-    passages = read_outline(text)
+    """The entry's statements, each with the context that it needs. Conclusions come first."""
+    passages = list(fold_lists(read_outline(text)))
     is_alone = len(passages) == 1 and len(passages[0].sentences) == 1
-    for passage in passages:
+    topic = _topic(passages[0]) if passages else ""
+    for passage in sorted(passages, key=lambda passage: -passage.weight):
         for statement in _statements(passage, is_alone=is_alone):
-            yield _in_context(statement, passage)
+            statement = _in_context(statement, passage)
+            is_adrift = topic and not passage.is_first and _ARGUMENT.match(statement)
+            yield f"{topic} – {statement}" if is_adrift else statement
+
+
+def _topic(opening: Passage) -> str:
+    """What a text without a title is about: its first sentence, less the reasons."""
+    first = opening.lead_in or opening.sentences[0]
+    return _REASON.split(first[:_LONGEST_TOPIC])[0].rstrip(".:")
 
 
 def _statements(passage: Passage, *, is_alone: bool) -> list[str]:
-    sentences = passage.sentences if is_alone else [_ASIDE.sub("", s) for s in passage.sentences]
-    if passage.lead_in and passage.is_item and sum(map(len, sentences)) < _LONGEST_JOIN:
+    sentences = [(_LAYOUT_ASIDE if is_alone else _ASIDE).sub("", s) for s in passage.sentences]
+    is_brief = len(sentences) == 1 or sum(map(len, sentences)) < _LONGEST_JOIN
+    if passage.lead_in and passage.is_item and is_brief:
         # An item's later sentences are about the item, and not about the lead-in.
         kept = [s for s in sentences if not is_question(s) and not _POINTS_AT_LAYOUT.search(s)]
         is_whole = kept[:1] == sentences[:1] and any(map(str.isalnum, sentences[0]))
-        return [" ".join(kept).rstrip(",;:")] if is_whole else []
+        return [_LIST_TAIL.sub("", " ".join(kept))] if is_whole else []
     label = _LABEL.match(sentences[0])
     statements: list[str] = []
     previous = ""  # The sentence before, if it was kept.
@@ -64,11 +87,14 @@ def _statements(passage: Passage, *, is_alone: bool) -> list[str]:
             continue
         bare = sentence if is_alone else _without_connective(sentence)
         about_topic = _SELF.sub("the topic", bare) if passage.headings else bare
-        if not points_back(about_topic) and not _ENUMERATED.match(bare):
+        can_join = bool(previous) and len(statements[-1]) + len(sentence) < _LONGEST_JOIN
+        if can_join and leans_back(bare):
+            statements[-1] += f" {sentence}"
+        elif not points_back(about_topic) and not _ENUMERATED.match(bare):
             statements.append(f"{label[0]}{bare}" if label and position else bare)
         elif previous and (named := name_subject(bare, previous)):
             statements.append(bare := named)
-        elif previous and len(statements[-1]) + len(sentence) < _LONGEST_JOIN:
+        elif can_join:
             statements[-1] += f" {sentence}"
         elif position == 0 and _can_open(bare, passage):
             statements.append(bare)

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from runlore.language.facts.markup import plain
 from runlore.language.facts.references import points_back
@@ -13,6 +14,7 @@ _LONGEST_HEADING = 120
 _LONGEST_LEAD_IN = 400
 _DEEPEST_LIST = 4
 _LONGEST_CODE = 200
+_LONGEST_PARAGRAPH = 8
 
 _FRONT_MATTER = re.compile(r"\A---\n(?:[\w-]+:[^\n]*\n|[ #][^\n]*\n){1,40}+---\n")
 _COMMENT = re.compile(r"<!--(?:(?!<!--|-->).){0,2000}+-->", re.S)
@@ -44,6 +46,13 @@ _QUALIFYING = re.compile(
     r"|previous|if|when|unless|examples?|to ?do|proposed|drivers|production|staging|phase)\b",
     re.I,
 )
+# Sections that hold what a document concluded, and sections that hold what it turned down.
+_CONCLUDING = re.compile(
+    r"(?:the |key )?(?:decisions?(?: outcome)?|outcome|conclusions?|summary|recommendations?"
+    r"|solution|proposal|what|tl;?dr)",
+    re.I,
+)
+_DISCARDED = re.compile(r"\b(?:alternatives?|options?|rejected|considered|open questions?)\b", re.I)
 _LABEL = re.compile(r"\*\*[^*]{1,80}\*\*:?|__[^_]{1,80}__:?")
 _CELL_BORDER = re.compile(r"(?<!\\)\|")
 
@@ -62,8 +71,12 @@ class Passage:
     sentences: list[str]
     headings: tuple[Heading, ...]
     lead_in: str
+    # Equal for the items of one list.
+    list_number: int
     is_item: bool
     is_first: bool
+    # 1 in what a document concluded, -1 in what it only weighed, else 0.
+    weight: int
 
 
 def read_outline(text: str) -> list[Passage]:
@@ -76,19 +89,33 @@ def read_outline(text: str) -> list[Passage]:
     return reader.passages
 
 
+class _LeadIn(NamedTuple):
+    # A paragraph's is -1, above any item's.
+    indent: int
+    words: str
+    position: int
+
+
 @dataclass
 class _Reader:
     text: str
     passages: list[Passage] = field(default_factory=list)
     headings: list[Heading] = field(default_factory=list)
-    # The open lead-ins with their indents. A paragraph's is -1, above any item's.
-    lead_ins: list[tuple[int, str]] = field(default_factory=list)
+    lead_ins: list[_LeadIn] = field(default_factory=list)
     columns: list[str] = field(default_factory=list)
+    # Whether the last passage is a paragraph that the next block directly follows.
+    follows_paragraph: bool = False
+    # Where the last block ended that was no item or row.
+    list_start: int = -1
 
     def read(self, block: Block, following: Block | None) -> None:
         raw = self.text[block.start : block.end]
         if block.kind != "row":
             self.columns = []
+        if block.kind != "prose":
+            self.follows_paragraph = False
+        if block.kind not in ("item", "row"):
+            self.list_start = block.end
         if block.kind == "heading":
             level = len(raw) - len(raw.lstrip("#"))
             self._open_section(plain(raw), level or 1)
@@ -105,7 +132,7 @@ class _Reader:
         is_inside_option = any(heading.qualifies for heading in self.headings)
         qualifies = is_inside_option or (level > 1 and bool(_QUALIFYING.search(title)))
         self.headings.append(Heading(title, level, qualifies))
-        self.lead_ins = []
+        self.lead_ins, self.follows_paragraph = [], False
 
     def _read_sentences(self, block: Block, following: Block | None) -> None:
         spans = sentences_of(self.text, block)
@@ -113,9 +140,11 @@ class _Reader:
         # A bare value on its own line, after a colon, is a list of one.
         is_item = block.kind == "item" or (bool(self.lead_ins) and _is_value(sentences))
         indent = block.indent if is_item or block.indent > 1 else -1
-        self.lead_ins = [(depth, words) for depth, words in self.lead_ins if depth < indent]
+        self.lead_ins = [lead_in for lead_in in self.lead_ins if lead_in.indent < indent]
         if not sentences or (self.headings and _FIELD.match(sentences[0])):
             return
+        if self.follows_paragraph and not self.lead_ins and points_back(sentences[0]):
+            sentences = self._after_last_paragraph(sentences)
         lead_in = ""
         if following and following.kind == "code":
             sentences[-1] = self._with_code(sentences[-1], following)
@@ -125,9 +154,18 @@ class _Reader:
             lead_in = _take_lead_in(sentences, is_item=is_item)
         elif following and following.kind == "prose" and is_item and following.indent > indent:
             lead_in = _as_lead_in(sentences[0])
+        count = len(self.passages)
         self._add(sentences, is_item=is_item)
+        self.follows_paragraph = len(self.passages) > count and not (is_item or self.lead_ins)
         if lead_in:
-            self.lead_ins = [*self.lead_ins[1 - _DEEPEST_LIST :], (indent, lead_in)]
+            opened = _LeadIn(indent, lead_in, block.start)
+            self.lead_ins = [*self.lead_ins[1 - _DEEPEST_LIST :], opened]
+
+    def _after_last_paragraph(self, sentences: list[str]) -> list[str]:
+        """A paragraph that opens with "This" goes on from the one before."""
+        if len(self.passages[-1].sentences) > _LONGEST_PARAGRAPH:
+            return sentences
+        return self.passages.pop().sentences + sentences
 
     def _with_code(self, sentence: str, code: Block) -> str:
         """A sentence that introduces one line of code, with that line."""
@@ -157,21 +195,26 @@ class _Reader:
             return
         named = [h for h in self.headings if h.text and not _GENERIC.fullmatch(h.text)]
         headings = [h for h in named if h.qualifies or h is named[0] or h in named[-2:]]
-        lead_in = " ".join(words for _, words in self.lead_ins)
-        is_first = not self.passages
-        self.passages.append(Passage(sentences, tuple(headings), lead_in, is_item, is_first))
+        passage = Passage(
+            sentences,
+            tuple(headings),
+            lead_in=" ".join(lead_in.words for lead_in in self.lead_ins),
+            list_number=self.lead_ins[-1].position if self.lead_ins else self.list_start,
+            is_item=is_item,
+            is_first=not self.passages,
+            weight=self._weight(),
+        )
+        self.passages.append(passage)
+
+    def _weight(self) -> int:
+        if any(heading.qualifies and _DISCARDED.search(heading.text) for heading in self.headings):
+            return -1
+        return any(_CONCLUDING.fullmatch(heading.text) for heading in self.headings)
 
 
 def _is_label(raw: str) -> bool:
     """Whether a bold line serves as a heading."""
     return bool(_LABEL.fullmatch(raw)) and not raw.rstrip("*_").endswith(".")
-
-
-def _introduces(sentence: str, first_item: str) -> bool:
-    """A finished sentence leads into a list only if it says so, or the items are fragments."""
-    if not sentence.endswith((".", "!")) or "following" in sentence:
-        return True
-    return not first_item.endswith(".") and not any(map(is_verb, words_of(first_item)))
 
 
 def _is_value(sentences: list[str]) -> bool:
@@ -192,13 +235,19 @@ def _take_lead_in(sentences: list[str], *, is_item: bool) -> str:
         last = " ".join([*earlier, last])
     elif points_back(last) or len(words) < 3:
         if earlier:
-            last = f"{earlier[-1]} {last}"
+            last = f"{_antecedent(earlier)} {last}"
         elif FUNCTION_WORDS.issuperset(words):  # "That is:"
             return ""
     return _as_lead_in(last)
 
 
+def _antecedent(earlier: list[str]) -> str:
+    """The nearest sentence that stands alone, which is what a chain of "this" goes back to."""
+    return next((s for s in reversed(earlier) if not points_back(s)), earlier[-1])
+
+
 def _as_lead_in(words: str) -> str:
     if len(words) > _LONGEST_LEAD_IN:
-        words = words[-_LONGEST_LEAD_IN:].split(" ", 1)[-1]
+        tail = words[-_LONGEST_LEAD_IN:]
+        words = tail.split(". ", 1)[-1] if ". " in tail else tail.split(" ", 1)[-1]
     return f"{words.rstrip(':：.')}:"

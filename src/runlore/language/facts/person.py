@@ -33,7 +33,9 @@ _CONTRACTED_PLURAL = {"re": "are", "ve": "have", "ll": "will", "d": "would"}
 _PARTICIPLES = word_set("been gone done seen taken given written known had got gotten better")
 _HABIT = re.compile(r"\b(?:always|usually|often|never|every|each|daily|regularly|a lot)\b", re.I)
 _NUMBERED = word_set("phase part type class level stage tier war chapter volume appendix option")
-_OBJECT_START = word_set("a an the my our to in at on with for about it them up out no two three")
+_OBJECT_START = word_set("""
+    a an the my our to in at on with for about it them up out no two three every each from some
+""")
 
 
 def in_third_person(sentence: str, speaker: str, *, plural: bool = False) -> str:
@@ -149,7 +151,12 @@ def _acts(words: list[str], k: int, joint: int) -> bool:
         return word != "like" or words[joint] in ("and", "but")
     if word not in VERBS or word in UNCHANGING or following in AUXILIARIES:
         return False
-    return k > joint + 1 or following in _OBJECT_START or word in ("use", "drink", "teach", "own")
+    return (
+        k > joint + 1
+        or words[joint] == "but"
+        or following in _OBJECT_START
+        or word in ("use", "drink", "teach", "own")
+    )
 
 
 def _skip_adverbs(words: list[str], i: int) -> int:

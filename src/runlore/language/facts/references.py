@@ -27,8 +27,10 @@ _EMPTY = re.compile(
     r"|fine|safe|unsafe|better|best|recommended|required|mandatory|essential|critical|crucial"
     r"|clear|unclear|(?:un)?likely|expected|assumed|acceptable|useful|common|time|decided|agreed"
     r"|worth \w+|allowed|permitted|prohibited|preferable|faster|cheaper|safer|an? \w+(?: \w+)?)"
-    r" (?:to|that|if|whether|how|when|for \w+(?: \w+)? to)\b|\bit takes (?:\w+ ){1,4}to\b"
+    r" (?:to|that|if|whether|how|when|for \w+(?: \w+)? to)\b|"
+    r"\bit takes (?!(?:me|us|you) to)(?:\w+ ){1,4}to\b"
     r"|\b(?:makes?|making|made|finds?) it (?:\w+ ){1,2}(?:to|that|for)\b"
+    r"|\bit(?: rains| snows|(?:['’]s| is) (?:raining|snowing|sunny))\b"
     r"|\bwhen it comes to\b|\bit turn(?:s|ed) out\b|\bmade it to\b|\bthese days\b|, that is,"
     r"|\bthis (?:morning|afternoon|evening|week(?:end)?|month|quarter|year|past|coming|spring"
     r"|summer|autumn|fall|winter|\w{3,6}day|project|repo|repository|codebase|workspace|team"
@@ -39,17 +41,27 @@ _PERSONAL = word_set("it its they them their theirs he him his she her hers")
 _GENDERED = word_set("he him his she her hers")
 _CAPITALISED = re.compile(r"\b[A-Z]\w+")
 _DEMONSTRATIVE = word_set("this these those")
+_GROUPS = word_set("people children men women family team everyone")
 _LIGHT_NOUNS = word_set("lot bit time way while blast chance fun good great idea things feeling")
 _LINKS = CONJUNCTIONS | word_set("after before since until as by for with to without in on from")
 _BACKWARD = re.compile(
-    r"^(?:otherwise|instead(?! of)|then|if (?:so|not)\b|for (?:example|instance)|e\.g\.|i\.e\."
+    r"^(?:otherwise|instead(?! of)|then|if (?:so|not)\b|for (?:example|instance)|e\.?g\b|i\.e\b"
     r"|that is|in other words|such|both(?! \S+ (?:\S+ )?and\b)|neither(?! .{1,60} nor\b)|others"
     r"|each (?:one|is|has|of)|(?:the )?same|which|because(?!.{1,200},)|there,|here\b|doing so"
     r"|unless(?!.{1,200},)|except|only (?:if|when)(?!.{1,200},)|the (?:reason|result|exception))\b"
-    r"|\b(?:the (?:first|second|third|last|other|previous) (?:option|approach|one|case)"
-    r"|(?:as )?in option \d|(?:that|such an?) (?:way|effect|approach|case|feeling|kind)"
+    r"|\b(?:the (?:first|second|third|last|other|previous) (?:option|approach|one|case|term)"
+    r"|(?:in|between|under) options? \d|aforementioned"
+    r"|(?:that|such an?) (?:way|effect|approach|case|feeling|kind)"
     r"|the (?:former|latter)|do(?:ing|es)? so|the rest\b(?! of| api)|in (?:that|which) case)",
     re.I,
+)
+# Nouns so general that, with a bare "the", they can only mean something said before.
+_GENERAL = re.compile(
+    r"\b(?:[Tt]he|[Ss]uch) (?:problem|issue|resource|tool|process|change|approach|solution|failure"
+    r"|idea|situation|decision|reason|gap|place|piece|call|sample|topic|latter|option|engine|term"
+    r"|thing|one|trip|event|experience|painting|picture|photo|pic|recipe|story|book|movie|series"
+    r"|game|show)s?(?=[.,;:!]|$| (?:is|are|was|were|has|will|can|and|using|up|to have|look)\b)"
+    r"|\w (?:however|instead(?! of)|therefore) \w|^One (?:gets|can|could|does)\b"
 )
 _LEADING = re.compile(r"(It|He|She)(?= [a-z])|(Its|His|Her)(?= [a-z])")
 _DEFINITION = re.compile(r"((?:The |My |Our )?(?:[\w.`/-]+ ){1,3}?)(?:is|was) (?:an?|our|the|my) ")
@@ -71,19 +83,26 @@ def points_back(sentence: str, *, strict: bool = False) -> bool:
     words = [word if word.endswith("'t") else word.partition("'")[0] for word in words_of(text)]
     names = {name.lower() for name in _CAPITALISED.findall(text, 1)}
     seen: set[str] = set()
+    nouns: set[str] = set()
     noun_seen = person_seen = can_refer = False
+    # Whether a singular (False) or a plural (True) noun was seen, for "it" and "they" to agree with.
+    numbers: set[bool] = set()
     for before, word, after in zip(["", *words], words, [*words[1:], ""], strict=False):
         if word in _GENDERED:
             is_loose = not person_seen if strict else not noun_seen
         elif word in _PERSONAL:
             is_loose = not (can_refer or (noun_seen and word in ("its", "their")))
+            if strict:  # In "the calm it brings", the noun before is no antecedent.
+                is_relative = before in nouns and after.endswith("s") and not is_verb(before)
+                is_loose = is_loose or is_relative or word.startswith("th") not in numbers
         elif word in _DEMONSTRATIVE:
             is_defined = word == "those" and after in ("who", "in", "that", "with")
             is_near = can_refer and (after in seen or (not strict and after in FUNCTION_WORDS))
             is_loose = not (is_defined or is_near)
         elif word == "that":
             is_object = strict and (before in PREPOSITIONS or not after)
-            is_loose = is_object or (not noun_seen and _is_demonstrative(before, after))
+            is_shown = not noun_seen or (strict and before.endswith("ing"))
+            is_loose = is_object or (is_shown and _is_demonstrative(before, after))
         else:
             is_loose = strict and _is_stand_in(word, before, after, can_refer=can_refer)
         if is_loose:
@@ -91,9 +110,18 @@ def points_back(sentence: str, *, strict: bool = False) -> bool:
         can_refer = can_refer or (noun_seen and (word in _LINKS or word in ("i", "we")))
         is_subject = not before and word not in FUNCTION_WORDS
         person_seen = person_seen or word in names or word in RELATIONS or is_subject
-        noun_seen = noun_seen or word in names or _is_noun(word, before, strict=strict)
+        if word in names or _is_noun(word, before, strict=strict):
+            noun_seen = True
+            nouns.add(word)
+            is_plural = word.endswith("s") or word in _GROUPS
+            numbers |= {True, False} if word in names else {is_plural}
         seen.add(word)
     return False
+
+
+def leans_back(sentence: str) -> bool:
+    """Whether it speaks of "the problem" or "the tool" without saying which."""
+    return bool(_GENERAL.search(sentence))
 
 
 def opens_with_pronoun(sentence: str) -> bool:
@@ -163,6 +191,10 @@ def _is_stand_in(word: str, before: str, after: str, *, can_refer: bool) -> bool
     if word in ("there", "here"):
         exists = word == "there" and (after in AUXILIARIES or before in CONJUNCTIONS or not before)
         return not exists and not (can_refer and word == "there" and before != "out")
+    if word == "other":
+        return before in ("that", "the") and after != "day"
+    if word == "later":
+        return before.endswith(("day", "days", "week", "weeks", "weekends", "months", "years"))
     if word not in ("one", "ones", "another") or after == "of" or before in ("no", "loved"):
         return False
     return not can_refer and (not after or after in FUNCTION_WORDS or after == "yesterday")

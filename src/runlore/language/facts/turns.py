@@ -3,11 +3,18 @@
 import re
 from collections.abc import Iterator
 
+from runlore.language.entities import find_entities
 from runlore.language.facts.chatter import is_chatter, is_question
 from runlore.language.facts.clauses import Clause, split_clauses
-from runlore.language.facts.durable import is_durable, is_reaction, is_request, substance
+from runlore.language.facts.durable import (
+    is_durable,
+    is_reaction,
+    is_request,
+    is_specific,
+    substance,
+)
 from runlore.language.facts.markup import plain
-from runlore.language.facts.references import name_subject, points_back
+from runlore.language.facts.references import leans_back, name_subject, points_back
 from runlore.language.lexicon import FUNCTION_WORDS, VERBS, is_english, is_past, word_set, words_of
 from runlore.language.sentences import sentences_of, split_blocks
 
@@ -35,7 +42,7 @@ _NEWS = re.compile(r"\bdid (?:I tell you|I mention|you know (?:that )?(?:I|my))\
 _ROLE = re.compile(
     r"As (an? (?!result|rule|side|start|follow|first|next|test|example)(?:[\w-]+ ){0,3}[\w-]+)(?:,|$)"
 )
-_DESCRIBED = re.compile(r"\b(my (?:\w+ ){0,2}\w+),? who ([^,]+)")
+_DESCRIBED = re.compile(r"\b(my (?:\w+ ){0,2}\w+),? who (?!I\b|we\b)([^,]+)")
 _PLACE = re.compile(r"\b(?:in|to) ([A-Z]\w+(?: [A-Z]\w+)?)$")
 _NICKNAME = re.compile(r"(?i:(?:please |you can |just )?call me) ([A-Z]\w+)$")
 _PROPOSAL = re.compile(r"[Ll]et['’]s (?=(?:go with|use|switch to|stick with) [A-Z`])")
@@ -54,21 +61,28 @@ _INTRODUCES = word_set("""
 """)
 _MOOD = re.compile(r"excit|stok|pump|thrill|bless|tir|determin|inspir|suppos|us(?:ed)?$|amaz")
 _TRAILING_COMMENT = re.compile(r",? (?:which|so that|because|as|and|but|so|like|since|when) |, ")
+_SHOWING = re.compile(
+    r"\b(?:this|these|those|such)\b|^\w+(?:['’]s| is| was) (?:so|way|really)\b", re.I
+)
+_COMMENT = re.compile(r"(?:it|that|they)(?:['’]s|['’]re| is| was| were| are)\b", re.I)
 _CODE = re.compile(r"[{}]|\\[(\[a-z]|\w\(.{0,80}\)[;:]|\s=\s|^\W*(?:#|//)")
 
 
-def turn_statements(text: str) -> list[str]:
+def turn_statements(text: str) -> Iterator[str]:
     """The turn's durable statements, still in the first person."""
     statements: list[str] = []
     is_open = False  # Whether the last clause was kept, so that a pronoun can lean on it.
     for sentence in _sentences(text):
+        # The last one may still grow.
+        yield from statements[:-1]
+        del statements[:-1]
         if not is_english(sentence):
             if _is_foreign_statement(sentence):
                 statements.append(sentence)
             continue
         for clause in _stated(sentence):
             is_open = _take(clause, statements, is_open=is_open)
-    return statements
+    yield from statements
 
 
 def _is_foreign_statement(sentence: str) -> bool:
@@ -185,7 +199,7 @@ def _before_comment(text: str) -> str:
         )
         if is_condition or not re.match(r"(?:I|[Mm]y|[Ww]e)\b", head) or substance(head) < 2:
             continue
-        if is_durable(head) and not points_back(head, strict=True):
+        if is_durable(head) and not _needs_context(head):
             return head
     return ""
 
@@ -193,9 +207,9 @@ def _before_comment(text: str) -> str:
 def _take(clause: Clause, statements: list[str], *, is_open: bool) -> bool:
     """Add the clause to the statements, alone or joined to the last. False if it was dropped."""
     text = clause.text
-    if not words_of(text) or text.endswith(":") or _CODE.search(text):
+    if not words_of(text) or text.endswith(":") or _CODE.search(text) or text.count('"') % 2:
         return False
-    if not points_back(text, strict=True):
+    if not _needs_context(text):
         if is_durable(text):
             statements.append(_as_sentence(text))
             return True
@@ -206,13 +220,24 @@ def _take(clause: Clause, statements: list[str], *, is_open: bool) -> bool:
         if named and is_durable(named):
             statements.append(_as_sentence(named))
             return True
-        if substance(text) >= 2 or _qualifies(clause):
+        if _adds_to(statements[-1], text) or _qualifies(clause):
             return _join(clause, statements)
     if head := _before_comment(text):
         statements.append(_as_sentence(head))
     elif wrapped := _WRAPPED.search(text):
         return _take(Clause("", text[wrapped.end() :]), statements, is_open=False)
     return False
+
+
+def _needs_context(text: str) -> bool:
+    return points_back(text, strict=True) or (leans_back(text) and not find_entities(text))
+
+
+def _adds_to(statement: str, text: str) -> bool:
+    """Whether the text tells more of something in the statement, and is no mere comment on it."""
+    if _SHOWING.search(text) or _needs_context(f"{statement.rstrip('.')} and so {text}"):
+        return False
+    return substance(text) >= (1 if is_specific(text) else 4 if _COMMENT.match(text) else 3)
 
 
 def _qualifies(clause: Clause) -> bool:
@@ -231,4 +256,5 @@ def _join(clause: Clause, statements: list[str]) -> bool:
 
 def _as_sentence(clause: str) -> str:
     first = clause.split(" ", 1)[0]
-    return f"{clause[0].upper() + clause[1:] if first.islower() else clause}."
+    stop = "" if clause.endswith(('."', '!"', '?"')) else "."
+    return (clause[0].upper() + clause[1:] if first.islower() else clause) + stop

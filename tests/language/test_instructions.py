@@ -1,0 +1,47 @@
+from datetime import UTC, datetime
+
+import pytest
+
+from runlore.language.facts import extract_facts
+from runlore.language.instructions import parse_instructions
+
+DATABASE = "Orders are stored in PostgreSQL."
+STYLE = "Indent with four spaces."
+LUNCH = "The team has lunch at noon."
+SECURITY = "Passwords are hashed with Argon2."
+FACTS = [DATABASE, STYLE, LUNCH, SECURITY]
+
+
+@pytest.mark.parametrize(
+    ("instructions", "kept"),
+    [
+        ("Only database facts.", [DATABASE]),
+        ("only extract facts about databases and security", [DATABASE, SECURITY]),
+        ("Security decisions only.", [SECURITY]),
+        ("Focus on orders", [DATABASE]),
+        ("Only Argon2", [SECURITY]),
+        ("Ignore everything except formatting.", [STYLE]),
+        ("Ignore lunch.", [DATABASE, STYLE, SECURITY]),
+        ("ignore anything about food or code style", [DATABASE, SECURITY]),
+        ("Do not record passwords.", [DATABASE, STYLE, LUNCH]),
+        ("Meals should be ignored.", [DATABASE, STYLE, SECURITY]),
+        ("Only storage and security; skip passwords.", [DATABASE]),
+        ("Be concise.", FACTS),
+        ("Only keep the important facts.", FACTS),
+    ],
+)
+def test_only_and_ignore_go_by_topic(instructions, kept):
+    found = extract_facts(
+        " ".join(FACTS),
+        speaker="Ana",
+        at=datetime(2024, 5, 15, tzinfo=UTC),
+        instructions=instructions,
+        entry_type="decision",
+    )
+    assert found == kept
+
+
+def test_a_kind_of_statement_is_told_by_the_type_of_its_entry():
+    wanted = parse_instructions("Only preferences")
+    assert wanted.allows(STYLE, "preference")
+    assert not wanted.allows(STYLE, "decision")
