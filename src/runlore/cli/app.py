@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from runlore.cli import curate, keys, mcp, read, serve, write
+from runlore.cli import curate, doctor, keys, mcp, read, reindex, serve, write
 from runlore.cli.output import ExitCode, fail, say
 from runlore.model.errors import InvalidInput, RunloreError, TooLarge
 
@@ -65,5 +65,7 @@ app.command()(write.consolidate)
 app.command("list")(read.list_)
 app.command()(curate.review)
 app.command()(curate.forget)
+app.command()(doctor.doctor)
+app.command()(reindex.reindex)
 app.command()(serve.worker)
 app.add_typer(keys.app, name="keys")

@@ -41,6 +41,11 @@ class Place:
         """The configured server's URL, unless the command names a store."""
         return None if self.data or self.database_url else os.getenv(environment.BASE_URL) or None
 
+    @property
+    def identity(self) -> tuple[str, str]:
+        """The tenant and the user, where no key says who they are."""
+        return self.tenant or DEFAULT_TENANT, self.user or DEFAULT_USER
+
     def settings(self) -> "Settings":
         """The settings of a store that must be there already, so that a typo makes no new one."""
         from runlore.settings import read_settings
@@ -60,12 +65,13 @@ class Place:
         if not self.server:
             if not create:
                 self.settings()
+            tenant, user = self.identity
             return runlore.Memory(
                 self.data,
                 database_url=self.database_url,
                 workspace=self.workspace,
-                tenant=self.tenant or DEFAULT_TENANT,
-                user=self.user or DEFAULT_USER,
+                tenant=tenant,
+                user=user,
             )
         if self.tenant or self.user:
             raise InvalidInput(

@@ -6,15 +6,18 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Self
 
-from runlore.access.callers import act_as, local_caller
+from runlore.access import tokens
+from runlore.access.callers import act_as, caller_of, holder_of_key, local_caller
 from runlore.client.calls import Blocking, closed
 from runlore.client.run import Run, WithRuns
 from runlore.jobs.worker import Worker
 from runlore.memory.operations import perform
 from runlore.memory.service import Service
+from runlore.model.access import Caller
 from runlore.model.scopes import DEFAULT_TENANT, DEFAULT_USER
 from runlore.settings import read_settings
 from runlore.wire import routes
+from runlore.wire.access import Exchange, Refresh
 from runlore.wire.base import Id, Snake
 from runlore.wire.routes import In, Out, Route
 
@@ -66,10 +69,16 @@ class Memory(WithRuns[Run], Blocking):
         # A server answers by words alone while its model loads. A program would rather wait.
         if service.embedder.state == "loading" and _may_embed(route):
             service.embedder.wait()
-        caller = local_caller(service.store, self._names.tenant, self._names.user)
-        if self._acting_as:
-            caller = act_as(service.store, caller, self._acting_as)
-        return perform(service, caller, route, request)
+        return perform(service, self._caller(request), route, request)
+
+    def _caller(self, request: object) -> Caller:
+        store = self._service.store
+        if isinstance(request, Exchange):
+            return holder_of_key(store, request.api_key)
+        if isinstance(request, Refresh):
+            return caller_of(store, tokens.read(store, request.refresh_token, "refresh"))
+        caller = local_caller(store, self._names.tenant, self._names.user)
+        return act_as(store, caller, self._acting_as or caller.user)
 
     def close(self) -> None:
         """Stop background work, and scrub what was forgotten from the files. Exiting does too."""

@@ -14,6 +14,7 @@ from pydantic import ValidationError
 from runlore.model import limits
 from runlore.model.errors import RateLimited, RunloreError, TooLarge, Unavailable, error_for
 from runlore.wire import routes
+from runlore.wire.base import Error
 from runlore.wire.routes import Out, Route
 
 # Besides reads and requests with an idempotency key, these can arrive twice and do no more.
@@ -24,6 +25,7 @@ _REPEATABLE = {
 }  # fmt: skip
 _NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout)
 _GATEWAY_FAILURES = (502, 504)
+_RETRY_AFTER = "retry_after_seconds"
 _FIRST_PAUSE_SECONDS = 0.25
 _LONGEST_PAUSE_SECONDS = 20
 
@@ -55,7 +57,7 @@ class Delivery(Generic[Out]):
         harmless = self._repeatable or isinstance(failure, (*_NEVER_SENT, RateLimited))
         error = failure if isinstance(failure, RunloreError) else self._unanswered(failure)
         backoff = min(_FIRST_PAUSE_SECONDS * 2**self._failures, _LONGEST_PAUSE_SECONDS)
-        pause = float(error.details.get("retryAfter", backoff * random.uniform(0.5, 1)))
+        pause: float = max(error.details.get(_RETRY_AFTER, 0), backoff * random.uniform(0.5, 1))
         self._failures += 1
         spent = self._failures > self._retries or pause > _LONGEST_PAUSE_SECONDS
         if spent or not (error.retryable and harmless):
@@ -137,17 +139,12 @@ def _error(response: httpx2.Response) -> RunloreError:
     status = response.status_code
     kind = Unavailable if status in _GATEWAY_FAILURES else error_for(status)
     try:
-        body = response.json()
-        error = kind(
-            body["message"],
-            code=body["code"],
-            details=body["details"],
-            request_id=body["request_id"],
-        )
-    except (ValueError, KeyError, TypeError):
+        body = Error.model_validate_json(response.content)
+        error = kind(body.message, code=body.code, details=body.details, request_id=body.request_id)
+    except ValidationError:
         error = kind(_foreign(response), code="unexpected_answer")
     if (seconds := response.headers.get("Retry-After", "")).isdecimal():
-        error.details["retryAfter"] = int(seconds)
+        error.details[_RETRY_AFTER] = int(seconds)
     return error
 
 

@@ -16,7 +16,7 @@ from runlore.memory.service import Service
 from runlore.model import limits
 from runlore.model.access import Caller
 from runlore.model.errors import RunloreError
-from runlore.server.http.gate import admit
+from runlore.server.http.gate import admit, bearer
 from runlore.server.mcp.tools import Backend, Context, tool_server
 from runlore.settings import Settings
 
@@ -43,7 +43,7 @@ class Endpoint:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope)
-        credential = request.headers.get("authorization", "").partition(" ")[2].strip()
+        credential = bearer(request.headers.get("authorization"))
         request.state.caller = await to_thread.run_sync(admit, self._service, credential)
         refusal = await self._hosts.validate_request(request)
         if refusal and refusal.status_code == _UnlistedHost.status:

@@ -1,0 +1,126 @@
+"""What `doctor` checks. None of it changes a memory."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from typing import TYPE_CHECKING, Literal
+
+import httpx2
+
+from runlore.cli.place import Place
+from runlore.model.access import Capability
+from runlore.model.errors import Forbidden, RunloreError, Unauthenticated
+from runlore.wire.admin import Overview
+from runlore.wire.base import Nothing, Snake
+
+if TYPE_CHECKING:
+    from runlore.memory.service import Service
+
+_USUAL_CAPABILITIES = (Capability.READ, Capability.WRITE, Capability.CURATE)
+
+
+class Check(Snake):
+    name: str
+    status: Literal["ok", "warning", "failed"]
+    detail: str
+
+
+class Report(Snake):
+    ok: bool
+    checks: list[Check]
+
+
+def examine(place: Place) -> Report:
+    checks = []
+    try:
+        for check in _server(place) if place.server else _store(place):
+            checks.append(check)
+    except (Unauthenticated, Forbidden) as error:
+        checks.append(_failed("key", error.message))
+    except RunloreError as error:
+        checks.append(_failed("server" if place.server else "store", error.message))
+    return Report(ok=all(check.status != "failed" for check in checks), checks=checks)
+
+
+def _ok(name: str, detail: str) -> Check:
+    return Check(name=name, status="ok", detail=detail)
+
+
+def _warning(name: str, detail: str) -> Check:
+    return Check(name=name, status="warning", detail=detail)
+
+
+def _failed(name: str, detail: str) -> Check:
+    return Check(name=name, status="failed", detail=detail)
+
+
+def _server(place: Place) -> Iterator[Check]:
+    with place.open() as client:
+        me = client.whoami().tenant
+        url = httpx2.URL(str(place.server).strip()).copy_with(userinfo=b"")
+        yield _ok("server", f"{url} answers.")
+        who = f"{me.user_id} of {me.org_id}"
+        if lacking := [name for name in _USUAL_CAPABILITIES if name not in me.capabilities]:
+            yield _warning("key", f"{who}, without {', '.join(lacking)}.")
+        else:
+            yield _ok("key", f"{who}, with {', '.join(me.capabilities)}.")
+        if Capability.READ not in me.capabilities:
+            return
+        try:
+            recalled = client.recall("a check of the setup", limit=1)
+        except Forbidden:
+            usable = ", ".join(scope for scope in me.scopes if scope.startswith("project:"))
+            detail = f"The key does not see {client.workspace}. It sees: {usable or 'none'}."
+            yield _failed("workspace", detail)
+            return
+        yield _ok("workspace", client.workspace)
+        problem = recalled.degraded
+        yield _failed("embedder", problem) if problem else _ok("embedder", "It is loaded.")
+        yield from _contents(client.overview())
+
+
+def _store(place: Place) -> Iterator[Check]:
+    from runlore.access.callers import local_caller
+    from runlore.memory.admin.overview import overview
+    from runlore.memory.reindex import outdated
+    from runlore.memory.service import Service
+
+    settings = place.settings()
+    with closing(Service.open(settings)) as service:
+        where = settings.data.resolve() if service.store.embedded else "PostgreSQL"
+        yield _ok("store", f"{where} opens.")
+        embedder = service.embedder
+        if not embedder.wait():
+            yield _failed("embedder", f"{embedder.problem} Recall uses words alone.")
+        elif count := sum(map(len, outdated(service).values())):
+            detail = f"Memories without vectors of {embedder.name}: {count:,}."
+            yield _warning("embedder", f"{detail} Run `runlore reindex`.")
+        else:
+            yield _ok("embedder", f"{embedder.name} is loaded.")
+        yield _llm(service)
+        caller = local_caller(service.store, *place.identity)
+        yield from _contents(overview(service, caller, Nothing()))
+
+
+def _llm(service: "Service") -> Check:
+    from runlore.providers.llm import LLMFailure
+
+    if service.llm is None:
+        return _ok("llm", "None is configured, so rules extract the facts.")
+    try:
+        service.llm.summarise("Check the setup", ["The setup was checked."])
+    except LLMFailure as failure:
+        return _failed("llm", f"It failed ({failure}), so rules extract the facts.")
+    return _ok("llm", f"{service.settings.llm_model} answers.")
+
+
+def _contents(overview: Overview) -> Iterator[Check]:
+    yield _ok(
+        "contents",
+        f"Memories: {overview.memories:,}. Episodes: {overview.episodes:,}, and"
+        f" {overview.open_episodes:,} open. Procedures: {overview.procedures:,}.",
+    )
+    waiting = overview.waiting
+    if count := waiting.quarantined + waiting.workspace_candidates + waiting.convention_candidates:
+        yield _warning("review", f"Items that wait: {count:,}. See `runlore review`.")
+    if waiting.failed_jobs:
+        yield _warning("jobs", f"Failed jobs: {waiting.failed_jobs:,}. See the console.")
