@@ -1,0 +1,51 @@
+"""What the browser keeps between pages. The server keeps nothing."""
+
+import secrets
+from urllib.parse import quote, unquote
+
+from starlette.requests import Request
+from starlette.responses import Response
+
+# A token that stands for the key, never the key itself.
+SESSION = "runlore_session"
+CSRF = "runlore_csrf"
+NOTICE = "runlore_notice"
+PROBLEM = "runlore_problem"
+THEME = "runlore_theme"
+
+
+def read(request: Request, name: str) -> str:
+    return unquote(request.cookies.get(name, ""))
+
+
+def keep(
+    request: Request, response: Response, name: str, value: str, seconds: int | None = None
+) -> None:
+    """Without `seconds`, it lasts until the browser closes."""
+    response.set_cookie(
+        name,
+        quote(value),
+        max_age=seconds,
+        path=request.scope["root_path"] or "/",
+        secure=True,
+        httponly=True,
+        # A link from a chat or a ticket should open its page, and no GET changes anything.
+        samesite="lax",
+    )
+
+
+def drop(request: Request, response: Response, name: str) -> None:
+    keep(request, response, name, "", seconds=0)
+
+
+def new_csrf_token() -> str:
+    return secrets.token_urlsafe(32)
+
+
+def from_own_form(request: Request, sent_token: str) -> bool:
+    token = read(request, CSRF)
+    # A sibling host, or another port of this one, can plant a cookie. It cannot plant this header.
+    same_origin = request.headers.get("sec-fetch-site", "same-origin") == "same-origin"
+    return (
+        bool(token) and same_origin and secrets.compare_digest(token.encode(), sent_token.encode())
+    )
