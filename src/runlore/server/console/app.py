@@ -37,7 +37,6 @@ _HEADERS = {
     "Cache-Control": "no-store",
     "Cross-Origin-Opener-Policy": "same-origin",
     "Referrer-Policy": "no-referrer",
-    "X-Content-Type-Options": "nosniff",
 }
 
 
@@ -103,29 +102,32 @@ def _route(service: Service, line: str, handler: Handler) -> Route:
     async def endpoint(request: Request) -> Response:
         form = await request.form(max_files=0) if method == "POST" else FormData()
         arrival = Arrival(service, request, form)
-        forged = method == "POST" and not cookies.from_own_form(request, arrival.field("csrf"))
-        response = await run_in_threadpool(_refuse_form if forged else handler, arrival)
+        response = await run_in_threadpool(_answer, handler, arrival)
         response.headers.update(_HEADERS)
         return response
 
     return Route(path, endpoint, methods=[method])
 
 
-def _refuse_form(arrival: Arrival) -> Response:
-    has_cookie = cookies.CSRF in arrival.request.cookies
-    return arrival.render("refused.html", 403, has_cookie=has_cookie)
+def _answer(handler: Handler, arrival: Arrival) -> Response:
+    request = arrival.request
+    if request.method == "POST" and not cookies.from_own_form(request, arrival.field("csrf")):
+        return arrival.render("refused.html", 403, has_cookie=cookies.CSRF in request.cookies)
+    try:
+        return handler(arrival)
+    except RunloreError as error:
+        # The key is past its rate, or the store is down: not even the menu can be drawn.
+        return arrival.render("stopped.html", error.status, problem=error.message)
 
 
 def _signed_in(page: Page, arrival: Arrival) -> Response:
-    token = cookies.read(arrival.request, cookies.SESSION)
     try:
-        visit = session.identify(arrival, token)
+        visit = session.resume(arrival)
     except Unauthenticated:
         return session.ask_to_sign_in(arrival)
     try:
-        response = page(visit)
+        return page(visit)
     except RunloreError as error:
         if arrival.request.method == "POST":
             return visit.redirect(visit.here, problem=error.message)
-        response = visit.render("problem.html", error.status, error=error)
-    return session.renew(visit, response, token)
+        return visit.render("problem.html", error.status, error=error)

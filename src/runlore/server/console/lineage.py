@@ -9,7 +9,7 @@ from runlore.wire.memories import LineageNode, Provenance
 _WIDTH, _HEIGHT = 248, 92
 _GAP_ACROSS, _GAP_DOWN = 104, 16
 _MOST_ROWS = 8
-_COLUMN_OF = {"entry": 0, "turn": 0, "observation": 1, "episode": 1, "convention": 3}
+_COLUMN_OF = {"entry": 0, "turn": 0, "episode": 0, "observation": 1, "convention": 3}
 _DERIVED_COLUMN = 2
 
 
@@ -42,7 +42,9 @@ class Drawing:
 
 def draw(provenance: Provenance, subject: str) -> Drawing:
     by_column = defaultdict(list)
-    for node in sorted(provenance.nodes, key=lambda node: node.id != subject):
+    # A procedure comes of the same episodes, but is no ancestor or heir of a memory.
+    nodes = [node for node in provenance.nodes if node.kind != "procedure"]
+    for node in sorted(nodes, key=lambda node: node.id != subject):
         by_column[_COLUMN_OF.get(node.kind, _DERIVED_COLUMN)].append(node)
     columns = [by_column[at][:_MOST_ROWS] for at in sorted(by_column)]
     height = max(map(len, columns)) * (_HEIGHT + _GAP_DOWN) - _GAP_DOWN
@@ -70,7 +72,7 @@ def draw(provenance: Provenance, subject: str) -> Drawing:
         ],
         width=len(columns) * (_WIDTH + _GAP_ACROSS) - _GAP_ACROSS,
         height=height,
-        left_out=len(provenance.nodes) - len(boxes),
+        left_out=len(nodes) - len(boxes),
     )
 
 
