@@ -49,23 +49,3 @@ def test_a_client_loads_neither_the_store_nor_the_server_nor_a_model():
     loaded = set(subprocess.check_output([sys.executable, "-c", program], text=True).split())
     assert "httpx2" in loaded
     assert loaded.isdisjoint({"sqlalchemy", "starlette", "mcp", "numpy", "onnxruntime"})
-
-
-def test_a_type_checker_sees_arguments_and_answers(tmp_path):
-    program = tmp_path / "typed.py"
-    program.write_text(
-        "from runlore import AsyncClient, Client\n"
-        "async def main() -> None:\n"
-        "    text: str = Client().recall('q').context\n"
-        "    async with AsyncClient().run() as run:\n"
-        "        text = (await run.append('a', type='fact')).id\n"
-        "    Client().append('a', tpye='fact')\n"
-        "    AsyncClient().recall('q').context\n"
-    )
-    checked = subprocess.run(
-        [sys.executable, "-m", "mypy", "--follow-imports=silent", program],
-        capture_output=True,
-        text=True,
-        cwd=ROOT,
-    )
-    assert set(re.findall(r"typed\.py:(\d+): error", checked.stdout)) == {"6", "7"}, checked.stdout

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from runlore.cli import curate, doctor, keys, mcp, read, reindex, serve, write
+from runlore.cli import curate, demo, doctor, helix, keys, mcp, read, reindex, serve, write
 from runlore.cli.output import ExitCode, fail, say
 from runlore.model.errors import InvalidInput, RunloreError, TooLarge
 
@@ -57,6 +57,7 @@ def _runlore(
 
 
 app.command()(serve.serve)
+app.command()(demo.demo)
 app.command()(mcp.mcp)
 app.command()(write.append)
 app.command()(write.remember)
@@ -69,3 +70,4 @@ app.command()(doctor.doctor)
 app.command()(reindex.reindex)
 app.command()(serve.worker)
 app.add_typer(keys.app, name="keys")
+app.add_typer(helix.app, name="helix")
