@@ -28,7 +28,8 @@ def demo(
         if not stage.service.embedder.wait():
             note("Without the embedding model, the demo recalls by words alone.")
         if not serve:
-            return opening.tell(stage)
+            opening.tell(stage)
+            return
         server = Running(stage.service, host, port)
         note("Acting out a month of runs…")
         with month.webhook_receiver() as receiver_url:

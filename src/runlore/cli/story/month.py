@@ -75,7 +75,7 @@ _CHORES = [
         Line("violation", "The report went out with customers' addresses in it."),
     ]),
 ]  # fmt: skip
-_SHELVES = ("poetry", "travel", "history", "cookery", "science", "crime")
+_SHELVES = ("poetry", "travel", "history", "cookery", "science", "fiction")
 _ENDING_ODDS = (14, 3, 2)
 
 _UNFINISHED = Run("storefront", "gift-wrap", "", [
