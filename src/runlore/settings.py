@@ -39,6 +39,9 @@ class Settings(BaseSettings):
     embedder_api_key: SecretStr | None = Field(None, description="That endpoint's key.")
     embedder_threads: int = Field(1, ge=1, description="Threads for embedding one text.")
     index_megabytes: int = Field(512, ge=1, description="Memory for the scopes in recent use.")
+    index_passages: int = Field(
+        50_000, ge=0, description="On PostgreSQL, a scope with more is searched there, not loaded."
+    )
 
     llm_base_url: str | None = Field(None, description="An OpenAI-compatible endpoint.")
     llm_model: str | None = Field(None, description="The model to ask there.")

@@ -14,6 +14,7 @@ from runlore.model.clock import Clock
 from runlore.model.errors import ConfigurationError, Unavailable
 from runlore.store import engines, migrations, scopes
 from runlore.store.schema import tenants
+from runlore.store.search import shelving
 from runlore.store.session import TENANT, Reader, Writer
 
 _NEXT_SEQUENCE = (
@@ -24,6 +25,31 @@ _NEXT_SEQUENCE = (
 )
 # An arbitrary number that names the lock for what concerns no single tenant.
 _STORE_LOCK = 0x52756E6C
+# PostgreSQL calls it an internal error when a standby is written to, as during a failover.
+_OUTAGES = (
+    sa.exc.OperationalError,
+    sa.exc.InterfaceError,
+    sa.exc.InternalError,
+    sa.exc.TimeoutError,
+)
+
+
+def _first_line(error: BaseException) -> str:
+    """The driver's own words, without the statement or the row that they concern."""
+    return str(getattr(error, "orig", error)).partition("\n")[0].rstrip(".")
+
+
+@contextmanager
+def atomically(connection: sa.Connection, begin: str) -> Iterator[None]:
+    connection.exec_driver_sql(begin)
+    try:
+        yield
+        connection.exec_driver_sql("COMMIT")
+    except BaseException:
+        # After a full disk or a lost connection there is nothing left to roll back.
+        with suppress(sa.exc.SQLAlchemyError):
+            connection.exec_driver_sql("ROLLBACK")
+        raise
 
 
 class Store:
@@ -35,6 +61,10 @@ class Store:
         self.work_waits = threading.Event()
         # Threads queue here, where waiting is cheap, and not in the database.
         self._turns: defaultdict[str | None, threading.Lock] = defaultdict(threading.Lock)
+        # Grows when a connection is lost. The server that answers next may have an older state,
+        # after a failover or a restore, so what was read before cannot be trusted.
+        self.era = 0
+        sa.event.listen(engine, "invalidate", self._begin_era)
 
     @classmethod
     def open(cls, folder: Path, database_url: str | None, clock: Clock) -> "Store":
@@ -44,12 +74,13 @@ class Store:
         store = cls(engine, clock)
         try:
             store._migrate(folder)
-        except (Unavailable, sa.exc.DatabaseError) as error:
-            engine.dispose()
-            cause = getattr(error.__cause__, "orig", error.__cause__)
-            raise ConfigurationError(
-                f"The store cannot be opened: {str(cause).splitlines()[0]}."
-            ) from None
+        except ConfigurationError:
+            store.close()
+            raise
+        except (Unavailable, sa.exc.DBAPIError, sa.exc.ArgumentError) as error:
+            store.close()
+            cause = _first_line(error.__cause__ or error)
+            raise ConfigurationError(f"The store cannot be opened: {cause}.") from None
         return store
 
     def close(self) -> None:
@@ -61,16 +92,23 @@ class Store:
         try:
             with self.engine.connect() as connection:
                 yield connection
-        except (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.TimeoutError) as error:
-            cause = str(getattr(error, "orig", error)).splitlines()[0]
+        except _OUTAGES as error:
             raise Unavailable(
-                f"The store is unavailable ({cause}). Try again shortly.", code="store_unavailable"
+                f"The store is unavailable ({_first_line(error)}). Try again shortly.",
+                code="store_unavailable",
             ) from error
 
     @contextmanager
     def read(self, tenant: str) -> Iterator[Reader]:
         with self.connect() as connection:
             yield Reader(connection, tenant)
+
+    @contextmanager
+    def snapshot(self) -> Iterator[sa.Connection]:
+        """A connection whose reads all see one state of the store. It holds up no write."""
+        begin = "BEGIN" if self.embedded else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+        with self.connect() as connection, atomically(connection, begin):
+            yield connection
 
     @contextmanager
     def write(self, tenant: str) -> Iterator[Writer]:
@@ -80,23 +118,21 @@ class Store:
             tx = Writer(connection, tenant, self.clock(), sequence)
             yield tx
             scopes.mark_changed(tx)
+            if not self.embedded:
+                shelving.follow(tx)
         if tx.left_work:
             self.work_waits.set()
 
     @contextmanager
     def transaction(self, tenant: str | None = None) -> Iterator[sa.Connection]:
-        with self._turns[None if self.embedded else tenant], self.connect() as connection:
-            connection.exec_driver_sql("BEGIN IMMEDIATE" if self.embedded else "BEGIN")
-            try:
-                if tenant is None and not self.embedded:
-                    connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_STORE_LOCK)))
-                yield connection
-                connection.exec_driver_sql("COMMIT")
-            except BaseException:
-                # After a full disk or a lost connection there is nothing left to roll back.
-                with suppress(sa.exc.SQLAlchemyError):
-                    connection.exec_driver_sql("ROLLBACK")
-                raise
+        with (
+            self._turns[None if self.embedded else tenant],
+            self.connect() as connection,
+            atomically(connection, "BEGIN IMMEDIATE" if self.embedded else "BEGIN"),
+        ):
+            if tenant is None and not self.embedded:
+                connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_STORE_LOCK)))
+            yield connection
 
     def ensure_tenant(self, tenant: str) -> None:
         with self.transaction() as connection:
@@ -121,6 +157,9 @@ class Store:
             busy = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
         if busy:
             raise Unavailable("A long read keeps the store's log from being emptied.")
+
+    def _begin_era(self, *_: object) -> None:
+        self.era += 1
 
     def _migrate(self, folder: Path) -> None:
         if self.embedded:

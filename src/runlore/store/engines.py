@@ -4,6 +4,7 @@ import sqlite3
 from pathlib import Path
 
 import sqlalchemy as sa
+from sqlalchemy.engine.interfaces import DBAPIConnection
 
 from runlore.model.errors import ConfigurationError
 
@@ -18,7 +19,30 @@ _PRAGMAS = (
 )
 
 
-def _engine(url: sa.URL, **connect_args: object) -> sa.Engine:
+# The URL can set each of these otherwise. They find out a server that vanished without a word.
+_CONNECTION_DEFAULTS = {
+    "application_name": "runlore",
+    "connect_timeout": "5",
+    "keepalives_idle": "15",
+    "keepalives_interval": "5",
+    "tcp_user_timeout": "30000",
+}
+_SESSION = (
+    "client_encoding = 'UTF8'",
+    # A write waits for its tenant's row, and then must see what the write before it left.
+    "default_transaction_isolation = 'read committed'",
+    f"lock_timeout = '{LOCK_WAIT_SECONDS}s'",
+    # A replica that hangs in a write must not hold its tenant's lock for good.
+    f"idle_in_transaction_session_timeout = '{2 * LOCK_WAIT_SECONDS}s'",
+    # Queries are short, and each has an index. A plan that was cached while a table was small
+    # would go on reading all of it.
+    "enable_seqscan = off",
+    "jit = off",
+    "max_parallel_workers_per_gather = 0",
+)
+
+
+def _engine(url: sa.URL, *, ping: bool = False, **connect_args: object) -> sa.Engine:
     return sa.create_engine(
         url,
         connect_args=connect_args,
@@ -29,6 +53,7 @@ def _engine(url: sa.URL, **connect_args: object) -> sa.Engine:
         pool_size=16,
         max_overflow=32,
         pool_use_lifo=True,
+        pool_pre_ping=ping,
     )
 
 
@@ -58,4 +83,15 @@ def postgres_engine(database_url: str) -> sa.Engine:
         raise ConfigurationError(f"The database URL is malformed. {mend}") from None
     if url.get_backend_name() not in ("postgres", "postgresql"):
         raise ConfigurationError(f"The database URL does not name PostgreSQL. {mend}")
-    return _engine(url.set(drivername="postgresql+psycopg"), connect_timeout=5)
+    # Part of such a password would be taken for the host, and quoted by the error.
+    if database_url.split(":", 2)[-1].count("@") > 1:
+        raise ConfigurationError("The database URL is malformed: write an @ in a password as %40.")
+    url = url.set(drivername="postgresql+psycopg", query={**_CONNECTION_DEFAULTS, **url.query})
+    engine = _engine(url, ping=True)
+
+    @sa.event.listens_for(engine, "connect")
+    def configure(connection: DBAPIConnection, _: object) -> None:
+        connection.cursor().execute("; ".join(f"SET {setting}" for setting in _SESSION))
+        connection.commit()
+
+    return engine

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import sqlalchemy as sa
 
-from runlore.model.memory import Layer, Memory
+from runlore.model.memory import Kind, Layer, Memory
 from runlore.model.shelves import CONVENTION_TYPES, KINDS, Group, ShelfKey
 from runlore.model.vectors import Embedding
 from runlore.store import memories as stored
@@ -13,6 +13,20 @@ from runlore.store.schema import memories, tombstones
 from runlore.store.session import IDS, TENANT, Reader, Writer, batched
 
 _c = memories.c
+_WRITTEN = sa.union_all(
+    sa.select(_c.id).where(
+        _c.tenant == TENANT,
+        _c.scope == sa.bindparam("scope"),
+        # Naming every kind lets the index lead straight to the sequence.
+        _c.kind.in_(list(Kind)),
+        _c.changed == sa.bindparam("sequence"),
+    ),
+    sa.select(tombstones.c.id).where(
+        tombstones.c.tenant == TENANT,
+        tombstones.c.scope == sa.bindparam("scope"),
+        tombstones.c.changed == sa.bindparam("sequence"),
+    ),
+)
 
 
 def changed_since(
@@ -35,6 +49,11 @@ def removed_since(db: Reader, key: ShelfKey, sequence: int) -> list[str]:
     if key.scope:
         where.append(tombstones.c.scope == key.scope)
     return list(db.run(sa.select(tombstones.c.id).where(*where)).scalars())
+
+
+def written_by(tx: Writer, scope: str) -> list[str]:
+    """The ids of what this transaction stored, changed or removed in a scope."""
+    return list(tx.run(_WRITTEN, scope=scope, sequence=tx.sequence).scalars())
 
 
 def unembedded(connection: sa.Connection, limit: int) -> list[tuple[str, str]]:

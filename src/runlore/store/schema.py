@@ -14,100 +14,102 @@ from runlore.store.types import Instant, Steps, Strings, Word
 metadata = sa.MetaData()
 
 
-def _key(name: str, type_: Any = Text) -> sa.Column[Any]:
+def key(name: str, type_: Any = Text) -> sa.Column[Any]:
     return sa.Column(name, type_, primary_key=True, autoincrement=False)
 
 
-def _required(name: str, type_: Any = Text) -> sa.Column[Any]:
+def required(name: str, type_: Any = Text) -> sa.Column[Any]:
     return sa.Column(name, type_, nullable=False)
 
 
-def _optional(name: str, type_: Any = Text) -> sa.Column[Any]:
+def optional(name: str, type_: Any = Text) -> sa.Column[Any]:
     return sa.Column(name, type_)
 
 
 def _table(name: str, *parts: sa.schema.SchemaItem) -> sa.Table:
-    return sa.Table(name, metadata, _key("tenant"), *parts)
+    return sa.Table(name, metadata, key("tenant"), *parts)
 
 
 tenants = _table(
     "tenants",
     # Each write takes the next number. Taking it is also the tenant's write lock.
-    _required("sequence", BigInteger),
-    _required("settings", JSON),
-    _required("token_secret"),
-    _required("created_at", Instant),
+    required("sequence", BigInteger),
+    required("settings", JSON),
+    required("token_secret"),
+    # The sequence at which a backup last replaced everything. What was read before it is void.
+    optional("restored", BigInteger),
+    required("created_at", Instant),
 )
 
 scopes = _table(
     "scopes",
-    _key("scope"),
+    key("scope"),
     # The sequence of the last write that changed a memory here.
-    _required("changed", BigInteger),
-    _required("settings", JSON),
+    required("changed", BigInteger),
+    required("settings", JSON),
 )
 
 # How far HelixDB has followed each scope. What changed after the mark is its backlog.
 helix_marks = _table(
     "helix_marks",
-    _key("scope"),
-    _required("sequence", BigInteger),
+    key("scope"),
+    required("sequence", BigInteger),
 )
 
 keys = _table(
     "keys",
-    _key("id"),
-    _required("secret_hash"),
-    _required("user_id"),
-    _required("capabilities", Strings),
-    _optional("workspaces", Strings),
-    _optional("label"),
-    _required("created_at", Instant),
-    _required("arrival", BigInteger),
-    _optional("revoked_at", Instant),
+    key("id"),
+    required("secret_hash"),
+    required("user_id"),
+    required("capabilities", Strings),
+    optional("workspaces", Strings),
+    optional("label"),
+    required("created_at", Instant),
+    required("arrival", BigInteger),
+    optional("revoked_at", Instant),
     Index("keys_by_secret", "secret_hash"),
 )
 
 grants = _table(
     "grants",
-    _key("user_id"),
-    _key("scope"),
-    _required("role"),
-    _required("created_at", Instant),
-    _required("arrival", BigInteger),
+    key("user_id"),
+    key("scope"),
+    required("role"),
+    required("created_at", Instant),
+    required("arrival", BigInteger),
 )
 
 memories = _table(
     "memories",
-    _key("id"),
-    _required("scope"),
-    _required("kind", Word(Kind)),
-    _required("owner"),
-    _required("valid_from", Instant),
-    _required("created_at", Instant),
-    _required("type"),
-    _required("layer", Word(Layer)),
-    _required("status", Word(Status)),
-    _required("confidence", Double),
-    _optional("digest"),
-    _optional("role"),
-    _optional("agent_id"),
-    _optional("run_id"),
-    _optional("episode_id"),
-    _required("arrival", BigInteger),
-    _required("time_uncertain", Boolean),
-    _optional("restated_at", Instant),
-    _optional("valid_to", Instant),
-    _optional("superseded_by"),
-    _optional("reason"),
-    _required("imported", Boolean),
-    _required("promoted", Boolean),
-    _required("changed", BigInteger),
+    key("id"),
+    required("scope"),
+    required("kind", Word(Kind)),
+    required("owner"),
+    required("valid_from", Instant),
+    required("created_at", Instant),
+    required("type"),
+    required("layer", Word(Layer)),
+    required("status", Word(Status)),
+    required("confidence", Double),
+    optional("digest"),
+    optional("role"),
+    optional("agent_id"),
+    optional("run_id"),
+    optional("episode_id"),
+    required("arrival", BigInteger),
+    required("time_uncertain", Boolean),
+    optional("restated_at", Instant),
+    optional("valid_to", Instant),
+    optional("superseded_by"),
+    optional("reason"),
+    required("imported", Boolean),
+    required("promoted", Boolean),
+    required("changed", BigInteger),
     # The model of its vectors: empty if it needs none, NULL while some are missing.
-    _optional("embedded_with"),
+    optional("embedded_with"),
     # Last, so that reading the other columns never walks a long text.
-    _required("metadata", JSON),
-    _required("content"),
+    required("metadata", JSON),
+    required("content"),
     Index("memories_by_change", "tenant", "scope", "kind", "changed"),
     Index("memories_by_status", "tenant", "status", "scope", "arrival"),
     Index("memories_by_type", "tenant", "type", "changed"),
@@ -119,79 +121,79 @@ memories = _table(
 
 vectors = _table(
     "vectors",
-    _key("memory_id"),
-    _key("span_start", Integer),
-    _key("span_end", Integer),
-    _required("scope"),
-    _required("model"),
+    key("memory_id"),
+    key("span_start", Integer),
+    key("span_end", Integer),
+    required("scope"),
+    required("model"),
     # Little-endian float16.
-    _required("vector", LargeBinary),
+    required("vector", LargeBinary),
 )
 
 tombstones = _table(
     "tombstones",
-    _key("id"),
-    _required("scope"),
-    _required("changed", BigInteger),
+    key("id"),
+    required("scope"),
+    required("changed", BigInteger),
     Index("tombstones_by_scope", "tenant", "scope", "changed"),
     Index("tombstones_by_change", "tenant", "changed"),
 )
 
 retired_turns = _table(
     "retired_turns",
-    _key("owner"),
-    _key("turn_id"),
-    _optional("replaced_by", Strings),
+    key("owner"),
+    key("turn_id"),
+    optional("replaced_by", Strings),
 )
 
 lineage = _table(
     "lineage",
-    _key("derived_id"),
-    _key("source_id"),
-    _required("derivation", Word(Derivation)),
-    _optional("episode_id"),
-    _required("arrival", BigInteger),
-    _optional("wording"),
+    key("derived_id"),
+    key("source_id"),
+    required("derivation", Word(Derivation)),
+    optional("episode_id"),
+    required("arrival", BigInteger),
+    optional("wording"),
     Index("lineage_by_source", "tenant", "source_id"),
     Index("lineage_by_episode", "tenant", "episode_id"),
 )
 
 links = _table(
     "links",
-    _key("memory_id"),
-    _key("other_id"),
-    _required("scope"),
-    _required("other_scope"),
-    _optional("conflict"),
-    _required("arrival", BigInteger),
+    key("memory_id"),
+    key("other_id"),
+    required("scope"),
+    required("other_scope"),
+    optional("conflict"),
+    required("arrival", BigInteger),
     Index("links_by_other", "tenant", "other_id"),
     Index("links_by_scope", "tenant", "scope", "arrival"),
 )
 
 episodes = _table(
     "episodes",
-    _key("id"),
-    _required("scope"),
-    _required("thread"),
-    _required("run_id"),
-    _required("conversation", Boolean),
-    _required("owner"),
-    _optional("agent_id"),
-    _required("opened_at", Instant),
-    _required("last_write_at", Instant),
-    _required("arrival", BigInteger),
-    _optional("idle_seconds", Integer),
-    _optional("due_at", Instant),
-    _optional("closed_at", Instant),
-    _optional("previous_id"),
-    _optional("outcome", Word(Outcome)),
-    _optional("score", Double),
-    _optional("extractor"),
-    _required("limits_hit", Strings),
-    _required("warnings", Strings),
-    _optional("goal"),
-    _optional("instructions"),
-    _optional("summary"),
+    key("id"),
+    required("scope"),
+    required("thread"),
+    required("run_id"),
+    required("conversation", Boolean),
+    required("owner"),
+    optional("agent_id"),
+    required("opened_at", Instant),
+    required("last_write_at", Instant),
+    required("arrival", BigInteger),
+    optional("idle_seconds", Integer),
+    optional("due_at", Instant),
+    optional("closed_at", Instant),
+    optional("previous_id"),
+    optional("outcome", Word(Outcome)),
+    optional("score", Double),
+    optional("extractor"),
+    required("limits_hit", Strings),
+    required("warnings", Strings),
+    optional("goal"),
+    optional("instructions"),
+    optional("summary"),
     Index("episodes_by_thread", "tenant", "thread", "arrival"),
     Index("episodes_by_scope", "tenant", "scope", "arrival"),
     Index("episodes_by_previous", "tenant", "previous_id"),
@@ -200,73 +202,73 @@ episodes = _table(
 
 events = _table(
     "events",
-    _key("episode_id"),
-    _key("memory_id"),
-    _required("arrival", BigInteger),
+    key("episode_id"),
+    key("memory_id"),
+    required("arrival", BigInteger),
     Index("events_by_memory", "tenant", "memory_id"),
 )
 
 procedures = _table(
     "procedures",
-    _key("id"),
-    _required("scope"),
-    _required("family"),
-    _required("general", Boolean),
-    _required("created_at", Instant),
-    _required("arrival", BigInteger),
-    _required("success_count", Integer),
-    _required("failure_count", Integer),
-    _required("path", Strings),
-    _required("goal"),
-    _required("steps", Steps),
-    _required("pitfalls", Strings),
+    key("id"),
+    required("scope"),
+    required("family"),
+    required("general", Boolean),
+    required("created_at", Instant),
+    required("arrival", BigInteger),
+    required("success_count", Integer),
+    required("failure_count", Integer),
+    required("path", Strings),
+    required("goal"),
+    required("steps", Steps),
+    required("pitfalls", Strings),
     Index("procedures_by_scope", "tenant", "scope", "arrival"),
 )
 
 # The answers that a repeated request gets again.
 receipts = _table(
     "receipts",
-    _key("id"),
-    _required("request_digest"),
-    _required("answer", JSON),
-    _required("created_at", Instant),
+    key("id"),
+    required("request_digest"),
+    required("answer", JSON),
+    required("created_at", Instant),
 )
 
 jobs = _table(
     "jobs",
-    _key("id"),
-    _required("kind", Word(JobKind)),
-    _required("payload", JSON),
-    _required("status", Word(JobStatus)),
-    _required("due_at", Instant),
-    _required("created_at", Instant),
-    _required("arrival", BigInteger),
-    _required("attempts", Integer),
-    _optional("finished_at", Instant),
-    _optional("outcome"),
+    key("id"),
+    required("kind", Word(JobKind)),
+    required("payload", JSON),
+    required("status", Word(JobStatus)),
+    required("due_at", Instant),
+    required("created_at", Instant),
+    required("arrival", BigInteger),
+    required("attempts", Integer),
+    optional("finished_at", Instant),
+    optional("outcome"),
     Index("jobs_by_due", "status", "kind", "due_at"),
     Index("jobs_by_arrival", "tenant", "arrival"),
 )
 
 webhooks = _table(
     "webhooks",
-    _key("id"),
-    _required("url"),
-    _required("events", Strings),
-    _required("secret"),
-    _required("created_at", Instant),
-    _required("arrival", BigInteger),
+    key("id"),
+    required("url"),
+    required("events", Strings),
+    required("secret"),
+    required("created_at", Instant),
+    required("arrival", BigInteger),
 )
 
 audit = _table(
     "audit",
-    _key("id"),
-    _required("at", Instant),
-    _required("user_id"),
-    _optional("key_id"),
-    _required("action"),
-    _required("subject"),
-    _required("details", JSON),
-    _required("arrival", BigInteger),
+    key("id"),
+    required("at", Instant),
+    required("user_id"),
+    optional("key_id"),
+    required("action"),
+    required("subject"),
+    required("details", JSON),
+    required("arrival", BigInteger),
     Index("audit_by_arrival", "tenant", "arrival"),
 )

@@ -52,6 +52,11 @@ def tenant_sequence(db: Reader) -> int:
     return int(db.run(_TENANT).one().sequence)
 
 
+def restored(db: Reader) -> int:
+    """The sequence at which a backup was last restored, or 0."""
+    return db.run(_TENANT).one().restored or 0
+
+
 def tenant_settings(db: Reader) -> dict[str, Any]:
     return dict(db.run(_TENANT).one().settings)
 

@@ -14,21 +14,25 @@ from runlore.store.session import IDS, TENANT, Reader, Writer
 _STORED_AS = np.dtype("<f2")
 _OF_MEMORIES = (vectors.c.tenant == TENANT) & vectors.c.memory_id.in_(IDS)
 _READ = (
-    sa.select(vectors.c.memory_id, vectors.c.span_start, vectors.c.span_end, vectors.c.vector)
-    .where(_OF_MEMORIES, vectors.c.model == sa.bindparam("model"))
+    sa.select(*vectors.c["memory_id", "span_start", "span_end", "model", "vector"])
+    .where(_OF_MEMORIES)
     .order_by(vectors.c.memory_id, vectors.c.span_start, vectors.c.span_end)
 )
 _DELETE = vectors.delete().where(_OF_MEMORIES)
 
 
-def read(db: Reader, ids: Iterable[str], model: str) -> dict[str, Embedding]:
-    """Another model's vectors are passed over, since they cannot be compared."""
+def read(db: Reader, ids: Iterable[str], model: str | None = None) -> dict[str, Embedding]:
+    """Given a model, others' vectors are passed over, since they cannot be compared."""
     found = {}
-    for id, group in groupby(db.run_for(ids, _READ, model=model), key=lambda row: row[0]):
+    for id, group in groupby(db.run_for(ids, _READ), key=lambda row: row[0]):
         rows = list(group)
+        if model not in (None, rows[0].model):
+            continue
         values = np.frombuffer(b"".join(row.vector for row in rows), _STORED_AS)
         spans = tuple((row.span_start, row.span_end) for row in rows)
-        found[id] = Embedding(model, spans, values.astype(np.float32).reshape(len(rows), -1))
+        found[id] = Embedding(
+            rows[0].model, spans, values.astype(np.float32).reshape(len(rows), -1)
+        )
     return found
 
 

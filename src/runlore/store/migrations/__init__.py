@@ -24,8 +24,24 @@ def upgrade(connection: sa.Connection) -> None:
             f"This store has format {found}, from a newer Runlore; this one reads up to {FORMAT}."
             " Upgrade Runlore to open it."
         )
+    if connection.dialect.name == "postgresql":
+        _prepare_postgres(connection)
     from alembic import command, config
 
     settings = config.Config(attributes={"connection": connection})
     settings.set_main_option("script_location", str(Path(__file__).parent).replace("%", "%%"))
     command.upgrade(settings, "head")
+
+
+def _prepare_postgres(connection: sa.Connection) -> None:
+    if connection.exec_driver_sql("SHOW server_encoding").scalar() != "UTF8":
+        raise ConfigurationError("The database must be created with ENCODING 'UTF8'.")
+    try:
+        connection.exec_driver_sql("CREATE EXTENSION IF NOT EXISTS vector")
+    except (sa.exc.NotSupportedError, sa.exc.ProgrammingError) as error:
+        raise ConfigurationError(
+            f"The database lacks pgvector ({str(error.orig).splitlines()[0]}): install it, and run"
+            " CREATE EXTENSION vector there as a superuser."
+        ) from None
+    if not connection.exec_driver_sql("SELECT to_regtype('halfvec')").scalar():
+        raise ConfigurationError("Runlore needs pgvector 0.7 or newer, on the search path.")

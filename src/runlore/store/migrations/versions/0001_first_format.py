@@ -2,6 +2,8 @@
 
 import sqlalchemy as sa
 from alembic import op
+from pgvector.sqlalchemy import HALFVEC
+from sqlalchemy.dialects import postgresql
 
 revision = "0001"
 down_revision = None
@@ -225,6 +227,7 @@ def upgrade() -> None:
         sa.Column("sequence", sa.BigInteger(), nullable=False),
         sa.Column("settings", sa.JSON(), nullable=False),
         sa.Column("token_secret", sa.Text(), nullable=False),
+        sa.Column("restored", sa.BigInteger()),
         sa.Column("created_at", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("tenant"),
     )
@@ -259,4 +262,79 @@ def upgrade() -> None:
         sa.Column("created_at", sa.BigInteger(), nullable=False),
         sa.Column("arrival", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("tenant", "id"),
+    )
+    if op.get_bind().dialect.name == "postgresql":
+        _add_search_tables()
+
+
+def _add_search_tables() -> None:
+    op.create_table(
+        "search_lexemes",
+        sa.Column("tenant", sa.Text(), nullable=False),
+        sa.Column("lexeme", sa.Text(), nullable=False),
+        sa.Column("passages", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("tenant", "lexeme"),
+    )
+    op.create_table(
+        "search_passages",
+        sa.Column("tenant", sa.Text(), nullable=False),
+        sa.Column("memory_id", sa.Text(), nullable=False),
+        sa.Column("place", sa.Integer(), nullable=False),
+        sa.Column("shelf", sa.BigInteger(), nullable=False),
+        sa.Column("span_start", sa.Integer(), nullable=False),
+        sa.Column("span_end", sa.Integer(), nullable=False),
+        sa.Column("arrival", sa.BigInteger(), nullable=False),
+        sa.Column("valid_from", sa.BigInteger(), nullable=False),
+        sa.Column("day", sa.Integer(), nullable=False),
+        sa.Column("traits", sa.BigInteger()),
+        sa.Column("thread", sa.BigInteger()),
+        sa.Column("speaker", sa.Text()),
+        sa.Column("length", sa.Integer(), nullable=False),
+        sa.Column("lexemes", postgresql.TSVECTOR(), nullable=False),
+        sa.Column("space", sa.BigInteger()),
+        sa.Column("vector", HALFVEC()),
+        sa.Column(
+            "signs",
+            postgresql.BIT(varying=True),
+            sa.Computed("binary_quantize(vector)", persisted=True),
+        ),
+        sa.PrimaryKeyConstraint("tenant", "memory_id", "place", "shelf"),
+    )
+    op.create_index(
+        "search_passages_by_arrival",
+        "search_passages",
+        ["tenant", "shelf", "arrival"],
+        postgresql_where=sa.text("place = 0"),
+    )
+    op.create_index(
+        "search_passages_by_lexeme",
+        "search_passages",
+        ["lexemes"],
+        postgresql_using="gin",
+        postgresql_with={"fastupdate": "off"},
+    )
+    op.create_index(
+        "search_passages_by_space",
+        "search_passages",
+        ["tenant", "space"],
+        postgresql_include=["day", "place", "memory_id", "signs"],
+        postgresql_where=sa.text("space IS NOT NULL"),
+    )
+    op.create_index(
+        "search_passages_by_thread",
+        "search_passages",
+        ["tenant", "thread", "valid_from", "arrival"],
+        postgresql_include=["memory_id"],
+        postgresql_where=sa.text("thread IS NOT NULL"),
+    )
+    op.create_table(
+        "search_tallies",
+        sa.Column("tenant", sa.Text(), nullable=False),
+        sa.Column("shelf", sa.BigInteger(), nullable=False),
+        sa.Column("space", sa.BigInteger(), nullable=False),
+        sa.Column("memories", sa.BigInteger(), nullable=False),
+        sa.Column("passages", sa.BigInteger(), nullable=False),
+        sa.Column("speakers", sa.JSON(), nullable=False),
+        sa.Column("vector_sum", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("tenant", "shelf", "space"),
     )

@@ -1,0 +1,1 @@
+"""PostgreSQL's own index of every shelf, on pgvector and text search. SQLite has none."""
