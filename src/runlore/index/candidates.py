@@ -17,6 +17,8 @@ Keep = Callable[[Memory], bool]
 NOBODY = -1
 # People tell of a day in the days that follow it.
 DAYS_TO_TELL = 7
+# The newest memories are always candidates: they may correct what the search finds.
+NEWEST = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +41,7 @@ class Candidates:
     # The turns on either side of it in its session, as places in `memories`, or NOBODY.
     before: Indices
     after: Indices
-    # Equal for the turns of one session on one day.
+    # Equal for the turns of one session on one day, and negative for what is no turn.
     sitting: Indices
     day: Indices
     traits: Indices
@@ -48,14 +50,17 @@ class Candidates:
 
     # One value for each passage.
     spans: NDArray[np.int32]
-    cosine: Floats
-    # The cosine once what all the shelf's texts have in common is taken out.
-    centred: Floats
+    # Zeros for a passage that has none. No columns if the probe's vector compares with none.
+    vectors: NDArray[np.float16] = None  # TRANSITION
+    cosine: Floats = None  # TRANSITION
+    centred: Floats = None  # TRANSITION
     # A row for each of the probe's terms: BM25's weight of it in the passage, from 0 to 1.
     impacts: Floats
 
     # One value for each term: its inverse document frequency on this shelf.
     rarity: Floats
+    # What all the shelf's vectors have in common: see `centre_of`.
+    centre: Vector = None  # TRANSITION
 
 
 class Searchable(Protocol):

@@ -13,10 +13,10 @@ from itertools import islice
 
 import numpy as np
 
-from runlore.index.candidates import DAYS_TO_TELL, NOBODY, Candidates, Indices, Probe
+from runlore.index.candidates import DAYS_TO_TELL, NEWEST, NOBODY, Candidates, Indices, Probe
 from runlore.index.columns import best, runs, with_room
 from runlore.index.threads import Threads
-from runlore.index.vectors import VectorIndex
+from runlore.index.vectors import VectorIndex, dots
 from runlore.index.words import Matches, WordIndex
 from runlore.language.passages import split_passages
 from runlore.language.terms import terms
@@ -28,8 +28,6 @@ _FIRST_ROW, _ROWS, _TRAITS = range(3)
 _BYTES_A_MEMORY = 1_300
 _BYTES_WHEN_EMPTY = 3_000
 _BLANKS_ALLOWED = 256
-# The newest memories are always candidates: they may correct what the search finds.
-_NEWEST = 4
 # What `neighbours` reads of a text and of the postings, so that its cost stays flat.
 _OPENING = 2_000
 _POSTINGS = 4_000
@@ -105,7 +103,8 @@ class Shelf:
                 rows = np.concatenate([rows, self._vectors.nearest(vector, limit)])
             if not len(rows):
                 return []
-            cosines, _ = self._vectors.cosines(vector, rows)
+            stored = self._vectors.comparable(vector, rows)
+            cosines = dots(np.atleast_2d(() if vector is None else vector), stored)[0]
             order = best(cosines, len(rows))
             found: dict[int, float] = {}
             for slot, cosine in zip(self._owner[rows[order]], cosines[order], strict=True):
@@ -153,7 +152,7 @@ class Shelf:
                 found.update(self._owners(search, probe.depth // 3, dated))
         found = {slot for slot in found if probe.keep(self._memories[slot])}
         newest = (slot for slot, memory in reversed(self._memories.items()) if probe.keep(memory))
-        found.update(islice(newest, max(_NEWEST, probe.depth - len(found))))
+        found.update(islice(newest, max(NEWEST, probe.depth - len(found))))
         found.update(self._threads.links(np.array(list(found), np.intp))[:, :2].ravel().tolist())
         return found - {NOBODY}
 
@@ -183,7 +182,6 @@ class Shelf:
         places = slots.searchsorted(links[:, :2])
         beside = np.where(slots.take(places, mode="clip") == links[:, :2], places, NOBODY)
         day = self._day[columns[:, _FIRST_ROW]].astype(np.intp)
-        cosine, centred = self._vectors.cosines(probe.vector, rows)
         return Candidates(
             memories=[self._memories[slot] for slot in slots.tolist()],
             before=beside[:, 0],
@@ -193,10 +191,10 @@ class Shelf:
             traits=columns[:, _TRAITS],
             first_passage=first_passage,
             spans=self._spans.take(rows, axis=0),
-            cosine=cosine,
-            centred=centred,
+            vectors=self._vectors.comparable(probe.vector, rows),
             impacts=matches.table(rows, self._row_count),
             rarity=matches.rarity,
+            centre=self._vectors.centre(),
         )
 
     def _add(

@@ -1,5 +1,7 @@
 """The vectors of passages: scanned as sign bits, then compared exactly."""
 
+from typing import Any
+
 import numpy as np
 import simsimd
 from numpy.typing import NDArray
@@ -8,11 +10,22 @@ from runlore.index.candidates import Floats, Indices
 from runlore.index.columns import best, with_room
 from runlore.model.vectors import Vector
 
-# Sign bits only estimate a cosine, so several times as many rows as are wanted get compared.
-_SHORTLIST = 6
-_LEAST_SHORTLIST = 256
-# The mean of a few vectors is their subject and no background, so it is shrunk towards zero.
-_SHRINKAGE = 30
+
+def shortlist_for(count: int) -> int:
+    """Sign bits only estimate a cosine, so several times as many rows as are wanted get compared."""
+    return max(256, 6 * count)
+
+
+def centre_of(total: NDArray[np.floating[Any]], count: int) -> Vector:
+    """The mean of a few vectors is their subject and no background, so it is shrunk to zero."""
+    return (total / (count + 30)).astype(np.float32)
+
+
+def dots(some: Vector, stored: NDArray[np.float16]) -> Floats:
+    """A row for each of `some`. NumPy is many times slower with half-precision numbers."""
+    if not stored.size:
+        return np.zeros((len(some), len(stored)), np.float32)
+    return np.asarray(simsimd.cdist(some.astype(np.float16), stored, "dot", out_dtype="float32"))
 
 
 class VectorIndex:
@@ -58,9 +71,9 @@ class VectorIndex:
 
     def nearest(self, vector: Vector, count: int, among: Indices | None = None) -> Indices:
         """Rows, nearest first."""
-        if not self._comparable(vector):
+        if not self._fits(vector):
             return np.zeros(0, np.intp)
-        shortlist = max(_LEAST_SHORTLIST, _SHORTLIST * count)
+        shortlist = shortlist_for(count)
         if among is not None:
             rows = among[among < self._size]
             if len(rows) > shortlist:
@@ -71,29 +84,22 @@ class VectorIndex:
         if not len(rows):
             return rows
         # Rows that are near everything would otherwise crowd out those that are near this.
-        return rows[best(self._dots((vector - self._mean())[None], rows)[0], count)]
+        away = (vector - self.centre())[None]
+        return rows[best(dots(away, self._values.take(rows, axis=0))[0], count)]
 
-    def cosines(self, vector: Vector | None, rows: Indices) -> tuple[Floats, Floats]:
-        """Plain and centred cosines. A row with no vector gets 0."""
-        if vector is None or not self._comparable(vector):
-            return np.zeros(len(rows), np.float32), np.zeros(len(rows), np.float32)
-        mean = self._mean()
-        plain, to_mean = self._dots(np.array([vector, mean]), rows)
-        present = self._present.take(rows, mode="clip") & (rows < self._size)
-        shared, spread = float(vector @ mean), float(mean @ mean)
-        lengths = np.sqrt((1 + spread - 2 * to_mean) * (1 + spread - 2 * shared) + 1e-6)
-        return plain * present, (plain - to_mean + (spread - shared)) / lengths * present
-
-    def _comparable(self, vector: Vector) -> bool:
-        return self._count > 0 and len(vector) == len(self._sum)
-
-    def _mean(self) -> Vector:
-        return (self._sum / (self._count + _SHRINKAGE)).astype(np.float32)
-
-    def _dots(self, vectors: Vector, rows: Indices) -> Floats:
+    def comparable(self, vector: Vector | None, rows: Indices) -> NDArray[np.float16]:
+        """The rows' vectors: zeros where there is none, and no columns if `vector` fits none."""
+        if vector is None or not self._fits(vector):
+            return np.zeros((len(rows), 0), np.float16)
         values = self._values.take(rows, axis=0, mode="clip")
-        dots = simsimd.cdist(vectors.astype(np.float16), values, "dot", out_dtype="float32")
-        return np.asarray(dots)
+        values[rows >= self._size] = 0
+        return values
+
+    def centre(self) -> Vector:
+        return centre_of(self._sum, self._count)
+
+    def _fits(self, vector: Vector) -> bool:
+        return self._count > 0 and len(vector) == len(self._sum)
 
 
 def _closest_signs(vector: Vector, signs: NDArray[np.uint8], count: int) -> Indices:

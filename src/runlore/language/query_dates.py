@@ -3,6 +3,7 @@
 import re
 from calendar import monthrange
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import date, datetime, timedelta
 from itertools import islice
 
@@ -43,21 +44,14 @@ _PHRASE = re.compile(
 _HINT = re.compile(rf"\d|day|night|ago|last|past|this|{'|'.join(_MONTH_NUMBERS)}")
 
 
-def read_periods(text: str, now: datetime) -> tuple[list[Period], str]:
-    """The periods, and the text without the words that named them."""
+def read_periods(text: str, now: datetime) -> list[Period]:
     lowered = text.lower()
-    if not _HINT.search(lowered) or len(lowered) != len(text):
-        return [], text
     periods: list[Period] = []
-    for match in islice(_PHRASE.finditer(lowered), _MOST_PHRASES):
-        try:
-            found = list(_periods(match, now.date()))
-        except (ValueError, OverflowError):  # No such day.
-            continue
-        if found:
-            periods += found
-            text = text[: match.start()] + " " * len(match[0]) + text[match.end() :]
-    return periods, text
+    if _HINT.search(lowered):
+        for match in islice(_PHRASE.finditer(lowered), _MOST_PHRASES):
+            with suppress(ValueError, OverflowError):  # No such day.
+                periods += _periods(match, now.date())
+    return periods
 
 
 def _periods(match: re.Match[str], today: date) -> Iterator[Period]:

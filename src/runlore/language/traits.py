@@ -3,57 +3,63 @@
 import re
 from enum import IntFlag, auto
 
-from runlore.language.lexicon import word_set
+from runlore.language.lexicon import FUNCTION_WORDS, word_set
 
 _OPENING = 1_000
+# Above the traits' bits stands a count: the distinct words that are more than small talk.
+SUBSTANCE_SHIFT = 16
 
 
 class Trait(IntFlag):
     FIRST_PERSON = auto()
-    SECOND_PERSON = auto()
     ASKS = auto()
     ENDS_ASKING = auto()
     TELLS_TIME = auto()
     COUNTS = auto()
     NAMES = auto()
-    PAST = auto()
+    # Says that something is no longer as it was.
     CHANGES = auto()
+    # A wish that is meant to hold from now on.
     STANDING = auto()
 
 
-_WORD = re.compile(r"[a-z]+")
+_WORD = re.compile(r"[a-z]+|[^\W\d_a-z]{1,4}")
+_SMALL_TALK = FUNCTION_WORDS | word_set("""
+    thanks thank wow awesome great cool amazing glad nice good love really yeah yes yep hey hi hello
+    oh ok okay lol haha omg keep sure sounds looks look know feel feeling make makes lot way thing
+    things time get got going see hear hope happy totally definitely super fun s t m d ve ll re don
+""")
 _CUES = {
     Trait.FIRST_PERSON: word_set("i my mine we our"),
-    Trait.SECOND_PERSON: word_set("you your"),
     Trait.TELLS_TIME: word_set("""
         yesterday today tomorrow tonight ago last next recently week weeks weekend month months year
         years monday tuesday wednesday thursday friday saturday sunday january february march april
         june july august september october november december summer winter spring autumn since
     """),
     Trait.COUNTS: word_set("two three four five six seven eight nine ten twice second third"),
-    Trait.PAST: word_set("""
-        went got took had was were made did bought saw met found started joined tried finished won
-        gave came began lost wrote visited attended decided
-    """),
     Trait.CHANGES: word_set("""
         correction actually now nowadays anymore longer instead moved relocated switched changed
-        updated update upgraded downgraded replaced migrated rescheduled postponed new quit
-        increased decreased raised lowered reduced bumped renamed
+        updated update upgraded downgraded replaced migrated rescheduled postponed pushed quit
+        increased decreased raised lowered reduced bumped renamed extended sold stopped scratch
+        promoted became new ahora maintenant jetzt agora
     """),
-    Trait.STANDING: word_set("always never prefer favorite favourite usually allergic hate"),
 }
 _PATTERNS = {
     Trait.ASKS: re.compile(r"[?？]"),
     Trait.ENDS_ASKING: re.compile(r"[?？]\W{0,8}$"),
     Trait.COUNTS: re.compile(r"\d"),
     Trait.NAMES: re.compile(r" (?<=[a-z] )[\"“]?[A-Z][a-z]"),
+    Trait.CHANGES: re.compile("现在|更正|搬到|搬家|改成|改为|换成|换了"),
+    Trait.STANDING: re.compile(
+        r"\A(?:please,? )?(?:always|never|from now on|i(?:'d)? (?:\w+ )?prefer)\b", re.IGNORECASE
+    ),
 }
 
 
 def traits_of(text: str) -> int:
-    """The bits of each `Trait` that the text's opening shows."""
+    """The bits of each `Trait` that the text's opening shows, below the count of its substance."""
     opening = text[:_OPENING]
     words = set(_WORD.findall(opening.lower()))
     found = {trait for trait, cues in _CUES.items() if not cues.isdisjoint(words)}
     found.update(trait for trait, pattern in _PATTERNS.items() if pattern.search(opening))
-    return sum(found)
+    return sum(map(int, found)) | len(words - _SMALL_TALK) << SUBSTANCE_SHIFT

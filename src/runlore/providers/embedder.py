@@ -3,7 +3,8 @@
 import logging
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import islice
 from typing import Literal
 
@@ -92,9 +93,18 @@ class Embedder:
         vectors = self._vectors([text[:_QUERY_CHARACTERS]]) if self.state == "ready" else None
         return None if vectors is None else vectors[0]
 
+    def embed_words(self, text: str) -> Vector | None:
+        """The text's vector, then one for each of `text.split()` if the model has them."""
+        if self.state != "ready":
+            return None
+        return self._unit(partial(self._model.encode_words, text[:_QUERY_CHARACTERS]))
+
     def _vectors(self, passages: Sequence[str]) -> Vector | None:
+        return self._unit(partial(self._model.encode, passages))
+
+    def _unit(self, encode: Callable[[], Vector]) -> Vector | None:
         try:
-            raw = self._model.encode(passages)
+            raw = encode()
         except Unavailable as error:
             self._fail(error.message)
             return None

@@ -29,6 +29,10 @@ class EndpointModel:
         starts = range(0, len(passages), _PASSAGES_A_CALL)
         return np.concatenate([self._call(passages[at : at + _PASSAGES_A_CALL]) for at in starts])
 
+    def encode_words(self, text: str) -> Vector:
+        """An endpoint gives no vectors of single words."""
+        return self._call([text])
+
     def _call(self, passages: Sequence[str]) -> Vector:
         import httpx2
 

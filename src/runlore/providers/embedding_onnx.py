@@ -13,6 +13,8 @@ from runlore.model.vectors import Vector
 _USUAL_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 _POOLING = "1_Pooling/config.json"
 _MOST_TOKENS = 256
+# A tokenizer puts one token before a text and one after it.
+_MARKS = 2
 
 
 class OnnxModel:
@@ -51,17 +53,33 @@ class OnnxModel:
 
     def encode(self, passages: Sequence[str]) -> Vector:
         # One at a time: a quantised model scales by its whole batch, which would change a vector.
-        return np.array([self._encode(passage) for passage in passages], np.float32)
+        return np.array([self._pool(self._tokens(passage)) for passage in passages], np.float32)
 
-    def _encode(self, passage: str) -> Vector:
-        ids = np.array([self._tokenizer.encode(passage).ids], np.int64)
+    def encode_words(self, text: str) -> Vector:
+        """The text's vector, then that of each word as it is meant there, from the same pass."""
+        tokens = self._tokens(text)
+        whole = self._pool(tokens)[None]
+        if self._first_token_stands_for_all:
+            return whole
+        lengths = [len(self._tokenizer.encode(word)) - _MARKS for word in text.split()]
+        # The counts differ if the text was cut short, or if the model pools by itself.
+        if not any(lengths) or sum(lengths) + _MARKS != len(tokens):
+            return whole
+        starts = np.cumsum([1, *lengths[:-1]]).clip(max=len(tokens) - 2)
+        return np.concatenate([whole, np.add.reduceat(tokens[:-1], starts)])
+
+    def _tokens(self, text: str) -> Vector:
+        ids = np.array([self._tokenizer.encode(text).ids], np.int64)
         known = {
             "input_ids": ids,
             "attention_mask": np.ones_like(ids),
             "token_type_ids": np.zeros_like(ids),
         }
         feed = {name: known[name] for name in self._inputs if name in known}
-        tokens = np.atleast_2d(self._session.run(self._output, feed)[0][0])
+        tokens: Vector = np.atleast_2d(self._session.run(self._output, feed)[0][0])
+        return tokens
+
+    def _pool(self, tokens: Vector) -> Vector:
         pooled: Vector = tokens[0] if self._first_token_stands_for_all else tokens.sum(axis=0)
         return pooled
 
