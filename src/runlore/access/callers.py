@@ -16,8 +16,12 @@ _DELEGABLE = frozenset({Capability.READ, Capability.WRITE})
 def authenticate(store: Store, credential: str) -> Caller:
     if not credential.startswith(KEY_PREFIX):
         return caller_of(store, tokens.read(store, credential, "access"))
+    return holder_of_key(store, credential)
+
+
+def holder_of_key(store: Store, secret: str) -> Caller:
     with store.connect() as connection:
-        key, grants = keys.by_secret(connection, hash_secret(credential)) or (None, frozenset())
+        key, grants = keys.by_secret(connection, hash_secret(secret)) or (None, frozenset())
     return _holder_of(key, grants)
 
 

@@ -3,9 +3,12 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from runlore.access.rates import Rates
 from runlore.index.catalog import Catalog
+from runlore.index.helix import Helix, open_helix
 from runlore.model.clock import Clock, system_clock
 from runlore.model.errors import ConfigurationError
+from runlore.providers.courier import Courier
 from runlore.providers.embedder import Embedder
 from runlore.providers.llm import LLM
 from runlore.settings import Settings, reveal
@@ -19,6 +22,9 @@ class Service:
     embedder: Embedder
     index: Catalog
     llm: LLM | None
+    helix: Helix | None
+    courier: Courier
+    rates: Rates
 
     @classmethod
     def open(
@@ -26,15 +32,23 @@ class Service:
     ) -> "Service":
         """Open the store, and start loading the embedder without waiting for it."""
         llm = _llm(settings)
+        helix = (
+            open_helix(settings.helix, reveal(settings.helix_api_key)) if settings.helix else None
+        )
         store = Store.open(settings.data, reveal(settings.database_url), clock)
         embedder = embedder or _started_embedder(settings)
-        index = Catalog(store, embedder.name, settings.index_megabytes * 2**20)
-        return cls(settings, store, embedder, index, llm)
+        index = Catalog(
+            store, embedder.name, settings.index_megabytes * 2**20, settings.index_passages
+        )
+        courier, rates = Courier(settings.webhooks_allow_private), Rates(settings.rate_per_minute)
+        return cls(settings, store, embedder, index, llm, helix, courier, rates)
 
     def now(self) -> datetime:
         return self.store.clock()
 
     def close(self) -> None:
+        if self.helix:
+            self.helix.close()
         self.store.close()
 
 

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from runlore.language.summaries import summarise
 from runlore.model.access import Caller, Capability
 from runlore.model.episode import Episode, Procedure
-from runlore.model.lineage import Link
+from runlore.model.lineage import Link, Source
 from runlore.model.memory import Kind, Memory, Status
 from runlore.model.scopes import CONVENTIONS, workspace_of
 from runlore.store import episodes, lineage, links
@@ -38,7 +38,7 @@ def memory_views(
 ) -> list[MemoryView]:
     """`just_sent` echoes quarantined text to the request that supplied it."""
     distinct = {memory.id: memory for memory in shown}
-    sources, linked = lineage.public_source_ids(db, distinct), links.of(db, distinct)
+    sources, linked = lineage.sources_of(db, distinct), links.of(db, distinct)
     views = {
         id: MemoryView.model_validate(memory_fields(caller, m, sources[id], linked[id], just_sent))
         for id, m in distinct.items()
@@ -53,7 +53,7 @@ def memory_view(db: Reader, caller: Caller, memory: Memory) -> MemoryView:
 def memory_fields(
     caller: Caller,
     memory: Memory,
-    sources: Sequence[str],
+    sources: Sequence[Source],
     linked: Sequence[Link],
     just_sent: bool = False,
 ) -> dict[str, Any]:
@@ -80,7 +80,7 @@ def memory_fields(
         "agentId": memory.agent_id if readable else None,
         "owner": None if convention else memory.owner,
         "role": memory.role if readable else None,
-        "sources": sources[:_MOST_SOURCES],
+        "sources": [source.id for source in sources[:_MOST_SOURCES]],
         "sourceCount": len(sources),
         "related": [link.other_id for link in linked if not link.conflict][:_MOST_RELATED],
         "conflicts": [{"memoryId": k.other_id, "reason": k.conflict} for k in linked if k.conflict],

@@ -29,6 +29,14 @@ class Edge:
 
 
 @dataclass(frozen=True, slots=True)
+class Source:
+    """A source, by the id that callers know it by."""
+
+    id: str
+    how: Derivation
+
+
+@dataclass(frozen=True, slots=True)
 class Link:
     """One direction of a link. The other direction is stored too."""
 

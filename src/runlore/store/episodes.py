@@ -10,7 +10,7 @@ from runlore.model.episode import Episode, Outcome
 from runlore.model.memory import Memory
 from runlore.store.memories import MEMORIES
 from runlore.store.records import Page, Paging, Records
-from runlore.store.schema import episodes, events, memories
+from runlore.store.schema import episodes, events, memories, tombstones
 from runlore.store.session import IDS, TENANT, Reader, Writer
 
 EPISODES = Records(episodes, Episode)
@@ -76,10 +76,11 @@ def outcomes_since(
     return [(closed_at, outcome) for closed_at, outcome in db.run(query)]
 
 
-def due(connection: sa.Connection, now: datetime, limit: int) -> list[tuple[str, str]]:
-    """Tenants and ids of the open episodes whose idle time has run out."""
-    query = sa.select(_c.tenant, _c.id).where(_c.due_at <= now).order_by(_c.due_at).limit(limit)
-    return [(tenant, id) for tenant, id in connection.execute(query)]
+def next_due(connection: sa.Connection, now: datetime) -> tuple[str, str] | None:
+    """The tenant and id of an open episode whose idle time has run out."""
+    query = sa.select(_c.tenant, _c.id).where(_c.due_at <= now).order_by(_c.due_at).limit(1)
+    row = connection.execute(query).first()
+    return (row.tenant, row.id) if row else None
 
 
 def remove(tx: Writer, episode_id: str) -> None:
@@ -89,6 +90,8 @@ def remove(tx: Writer, episode_id: str) -> None:
         tx.run(following.values(previous_id=episode.previous_id))
         tx.run(events.delete().where(_OUR_EVENTS, events.c.episode_id == episode.id))
         EPISODES.remove(tx, [episode.id])
+        tx.put(tombstones, [{"id": episode.id, "scope": episode.scope, "changed": tx.sequence}])
+        tx.touched.add(episode.scope)
 
 
 def add_events(tx: Writer, episode_id: str, memory_ids: Iterable[str]) -> None:

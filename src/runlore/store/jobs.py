@@ -17,6 +17,7 @@ JOBS = Records(jobs, Job)
 _c = jobs.c
 # A running job whose lease has ended belonged to a worker that died.
 _UNFINISHED = _c.status.in_([JobStatus.QUEUED, JobStatus.RUNNING])
+_WEBHOOK_ID = _c.payload["webhookId"].as_string()
 
 
 def enqueue(
@@ -41,9 +42,19 @@ def is_queued(db: Reader, kind: JobKind) -> bool:
     return JOBS.count(db, _c.status == JobStatus.QUEUED, _c.kind == kind) > 0
 
 
-def due(connection: sa.Connection, kinds: Collection[JobKind], now: datetime) -> list[Job]:
-    query = sa.select(*JOBS.columns).where(_UNFINISHED, _c.kind.in_(kinds), _c.due_at <= now)
-    return JOBS.read(connection.execute(query.order_by(_c.due_at, _c.arrival).limit(64)))
+def next_due(
+    connection: sa.Connection, kind: JobKind, now: datetime, busy_webhooks: Collection[str] = ()
+) -> Job | None:
+    query = sa.select(*JOBS.columns).where(_UNFINISHED, _c.kind == kind, _c.due_at <= now)
+    if busy_webhooks:
+        query = query.where(_WEBHOOK_ID.not_in(busy_webhooks))
+    rows = connection.execute(query.order_by(_c.due_at, _c.arrival).limit(1))
+    return next(iter(JOBS.read(rows)), None)
+
+
+def unfinished(connection: sa.Connection, kind: JobKind) -> list[Job]:
+    query = sa.select(*JOBS.columns).where(_UNFINISHED, _c.kind == kind)
+    return JOBS.read(connection.execute(query))
 
 
 def swap(connection: sa.Connection, seen: Job, wanted: Job) -> bool:
@@ -65,6 +76,10 @@ def _matching(kind: JobKind | None, status: JobStatus | None) -> list[sa.ColumnE
 
 def page(db: Reader, paging: Paging, kind: JobKind | None, status: JobStatus | None) -> Page[Job]:
     return JOBS.page(db, paging, *_matching(kind, status))
+
+
+def deliveries(db: Reader, paging: Paging, webhook_id: str) -> Page[Job]:
+    return JOBS.page(db, paging, _c.kind == JobKind.WEBHOOK, webhook_id == _WEBHOOK_ID)
 
 
 def count(db: Reader, kind: JobKind | None, status: JobStatus | None) -> int:

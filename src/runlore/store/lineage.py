@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import sqlalchemy as sa
 
-from runlore.model.lineage import Edge
+from runlore.model.lineage import Edge, Source
 from runlore.model.memory import Kind
 from runlore.store.records import Records
 from runlore.store.schema import lineage, memories
@@ -24,7 +24,8 @@ _THIS_EDGE = _THIS & (_c.source_id == sa.bindparam("this_source"))
 _CONFIRM = lineage.update().where(_THIS_EDGE)
 _COUNT = sa.select(sa.func.count()).where(_THIS)
 _SOURCE_IDS = (
-    sa.select(_c.derived_id, _c.source_id, _c.arrival, memories.c.kind, memories.c.digest)
+    sa.select(_c.derived_id, _c.source_id, _c.derivation, _c.arrival)
+    .add_columns(memories.c.kind, memories.c.digest)
     .join(memories, (memories.c.tenant == _c.tenant) & (memories.c.id == _c.source_id))
     .where(_c.tenant == TENANT, _c.derived_id.in_(IDS))
 )
@@ -63,11 +64,13 @@ def count_sources(db: Reader, derived_id: str) -> int:
     return int(db.run(_COUNT, this_derived=derived_id).scalar_one())
 
 
-def public_source_ids(db: Reader, derived_ids: Iterable[str]) -> dict[str, list[str]]:
+def sources_of(db: Reader, derived_ids: Iterable[str]) -> dict[str, list[Source]]:
     found = defaultdict(list)
     for row in sorted(db.run_for(derived_ids, _SOURCE_IDS), key=lambda row: row.arrival):
         is_turn = row.kind in (Kind.TURN, Kind.OBSERVATION)
-        found[row.derived_id].append(row.digest if is_turn else row.source_id)
+        found[row.derived_id].append(
+            Source(row.digest if is_turn else row.source_id, row.derivation)
+        )
     return found
 
 

@@ -1,11 +1,12 @@
 """Related memories and conflicts."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from runlore.model.lineage import Link
-from runlore.model.memory import Memory
+from runlore.model.memory import Memory, Status
 from runlore.model.scopes import CONVENTIONS
+from runlore.store import memories
 from runlore.store.records import Page, Paging, Records
 from runlore.store.schema import links
 from runlore.store.session import IDS, Reader, Writer
@@ -34,6 +35,17 @@ def of(db: Reader, ids: Iterable[str]) -> dict[str, list[Link]]:
     found = defaultdict(list)
     for link in LINKS.read(db.run_for(ids, _OF)):
         found[link.memory_id].append(link)
+    return found
+
+
+def standing_conflicts(db: Reader, linked: Mapping[str, Sequence[Link]]) -> dict[str, list[Link]]:
+    """Of each memory's links, the conflicts with memories that still stand."""
+    disputes = [link for each in linked.values() for link in each if link.conflict]
+    others = memories.get_many(db, (link.other_id for link in disputes))
+    found = defaultdict(list)
+    for link in disputes:
+        if link.other_id in others and others[link.other_id].status is Status.ACTIVE:
+            found[link.memory_id].append(link)
     return found
 
 

@@ -77,8 +77,8 @@ def remove(tx: Writer, gone: Collection[Memory]) -> None:
     tx.touched.update(memory.scope for memory in gone)
 
 
-def unbury(tx: Writer, ids: Iterable[str]) -> None:
-    tx.run_for(ids, tombstones.delete().where(_TOMBSTONES))
+def buried(db: Reader, ids: Iterable[str]) -> set[str]:
+    return {row.id for row in db.run_for(ids, sa.select(tombstones.c.id).where(_TOMBSTONES))}
 
 
 def retired(db: Reader, owner: str, turn_ids: Iterable[str]) -> dict[str, RetiredTurn]:
@@ -111,6 +111,11 @@ def superseded_by(db: Reader, ids: Iterable[str]) -> list[Memory]:
 
 def ids_in(db: Reader, scope: str) -> list[str]:
     return list(db.run(sa.select(_c.id).where(_c.tenant == TENANT, _c.scope == scope)).scalars())
+
+
+def not_embedded_with(db: Reader, model: str) -> list[str]:
+    other = _c.embedded_with.is_(None) | _c.embedded_with.not_in([model, NEEDS_NO_VECTORS])
+    return list(db.run(sa.select(_c.id).where(_c.tenant == TENANT, other)).scalars())
 
 
 def scopes_of(db: Reader, owner: str) -> dict[str, int]:

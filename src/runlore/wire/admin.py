@@ -87,3 +87,5 @@ class Overview(Camel):
     waiting: Waiting
     runs: list[DayOfRuns]
     """The last 30 days, oldest first."""
+    helix_backlog: int | None = None
+    """Changes that have not reached HelixDB yet. Null without HelixDB."""

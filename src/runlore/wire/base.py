@@ -190,3 +190,12 @@ class Located(Request):
 class Items(Camel, Generic[T]):
     items: list[T]
     next_cursor: str | None = None
+
+
+class Error(Snake):
+    code: str
+    message: str
+    """Names the field and the mend."""
+    details: dict[str, Any]
+    request_id: str
+    retryable: bool

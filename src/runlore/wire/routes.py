@@ -80,9 +80,9 @@ FORGET_TURN = _route(
 ERASE = _route("POST /me/deletions", deletions.Erase, deletions.Receipt)
 GET_RECEIPT = _route("GET /me/deletions/{request_id}", deletions.GetReceipt, deletions.Receipt)
 
-# These two carry their credential in the body.
 EXCHANGE = _route("POST /auth/token-exchange", access.Exchange, access.TokenPair)
 REFRESH = _route("POST /auth/refresh", access.Refresh, access.TokenPair)
+CREDENTIAL_IN_BODY = (EXCHANGE, REFRESH)
 VERIFY = _route("GET /auth/verify", Nothing, access.Verified)
 GRANT = _route("POST /me/scope-memberships", access.CreateGrant, access.Granted)
 LIST_GRANTS = _route("GET /me/scope-memberships", access.ListGrants, access.Memberships)

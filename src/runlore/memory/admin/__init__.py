@@ -1,1 +1,1 @@
-"""Administering a tenant."""
+"""Keys, grants, settings, webhooks, jobs and the audit log."""

@@ -1,1 +1,1 @@
-"""Listing and reading what is stored."""
+"""Reading what is stored, by list and by id."""

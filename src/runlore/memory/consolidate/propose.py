@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from runlore.index.shelf import Shelf
+from runlore.index.catalog import AnyShelf
 from runlore.language.sensitive import looks_sensitive
 from runlore.language.statements import Relation
 from runlore.memory.consolidate.promote import announce_candidates
@@ -20,7 +20,7 @@ from runlore.store.memories import Embeddings
 from runlore.store.session import Writer
 
 
-def proposal_shelves(service: Service, tenant: str) -> list[Shelf]:
+def proposal_shelves(service: Service, tenant: str) -> list[AnyShelf]:
     return service.index.shelves(
         [ShelfKey(tenant, None, Group.DECISIONS), ShelfKey(tenant, CONVENTIONS, Group.CONVENTIONS)]
     )
@@ -65,7 +65,7 @@ def convention_from(facts: Sequence[Memory], convention: Memory) -> Memory:
     )
 
 
-def _saying_the_same(shelf: Shelf, fact: Memory, embeddings: Embeddings) -> list[Memory]:
+def _saying_the_same(shelf: AnyShelf, fact: Memory, embeddings: Embeddings) -> list[Memory]:
     near = (memory for memory, _ in nearest(shelf, fact.content, embeddings))
     same = (m for m in near if reconcile.judge(m, fact).relation is Relation.SAME)
     return sorted(same, key=lambda memory: memory.arrival)

@@ -32,6 +32,7 @@ def record(tx: Writer, episode: Episode, read: Sequence[Memory]) -> tuple[Episod
         arrival=tx.arrival(),
     )
     episodes.save(tx, closed)
+    tx.touched.add(closed.scope)
     carry_over(tx, closed, [event.id for event in later])
     return closed, events
 

@@ -1,1 +1,1 @@
-"""What people decide: quarantine, candidates, conventions and conflicts."""
+"""What waits for a person: quarantine, candidates and conventions."""

@@ -1,0 +1,63 @@
+"""Memories and their conflicts."""
+
+from runlore.access.callers import visible_scopes
+from runlore.memory.lookup import find_memory
+from runlore.memory.review.quarantine import audit_reading
+from runlore.memory.service import Service
+from runlore.memory.views import listed, memory_view, memory_views, paging
+from runlore.model.access import Caller, Capability
+from runlore.model.memory import Kind, Memory, Status
+from runlore.store import links, memories
+from runlore.store.session import Reader
+from runlore.wire.base import ById, Items
+from runlore.wire.memories import ConflictView, ListLocated, ListMemories, MemoryView
+
+
+def list_memories(service: Service, caller: Caller, request: ListMemories) -> Items[MemoryView]:
+    """List memories, the newest first. Needs `memory:read`."""
+    caller.require(Capability.READ)
+    with service.store.read(caller.tenant) as db:
+        page = memories.page(
+            db,
+            paging(request),
+            request.status,
+            visible_scopes(db, caller, request.named_scope),
+            type=request.type,
+            screened=caller.can(Capability.CURATE),
+        )
+        return listed(page, memory_views(db, caller, page.items))
+
+
+def get_memory(service: Service, caller: Caller, request: ById) -> MemoryView:
+    """Read a memory, an entry or a turn. Needs `memory:read`, or the right to review it."""
+    with service.store.read(caller.tenant) as db:
+        memory = readable_memory(db, caller, request.id)
+        view = memory_view(db, caller, memory)
+    audit_reading(service, caller, [memory])
+    return view
+
+
+def readable_memory(db: Reader, caller: Caller, id: str) -> Memory:
+    caller.require(Capability.READ, Capability.CURATE, Capability.ADMIN)
+    memory = find_memory(db, caller, id)
+    to_approve = memory.kind is Kind.CONVENTION or memory.status is Status.CANDIDATE
+    to_review = memory.reason and caller.reviews(memory.scope)
+    if not (to_review or (to_approve and caller.can(Capability.ADMIN))):
+        caller.require(Capability.READ)
+    return memory
+
+
+def list_conflicts(service: Service, caller: Caller, request: ListLocated) -> Items[ConflictView]:
+    """List pairs of memories that contradict each other. Needs `memory:read`."""
+    caller.require(Capability.READ)
+    with service.store.read(caller.tenant) as db:
+        scopes = visible_scopes(db, caller, request.named_scope)
+        page = links.conflicts(db, paging(request), scopes)
+        found = memories.get_many(db, (id for k in page.items for id in (k.memory_id, k.other_id)))
+        views = dict(zip(found, memory_views(db, caller, list(found.values())), strict=True))
+    pairs = [
+        ConflictView(memory=views[link.memory_id], other=views[link.other_id], reason=link.conflict)
+        for link in page.items
+        if link.conflict and link.memory_id in views and link.other_id in views
+    ]
+    return listed(page, pairs)

@@ -1,0 +1,45 @@
+"""Moving every memory to the configured embedder."""
+
+from collections.abc import Callable
+
+from runlore.memory.service import Service
+from runlore.model.errors import Unavailable
+from runlore.store import feed, memories, scopes
+from runlore.store.session import batched
+
+_A_WRITE = 64
+
+
+def outdated(service: Service) -> dict[str, list[str]]:
+    """For each tenant, the ids of the memories that lack this embedder's vectors."""
+    with service.store.connect() as connection:
+        tenants = scopes.tenant_names(connection)
+    found = {}
+    for tenant in tenants:
+        with service.store.read(tenant) as db:
+            found[tenant] = memories.not_embedded_with(db, service.embedder.name)
+    return found
+
+
+def reindex(service: Service, progress: Callable[[int, int], None]) -> int:
+    """Returns how many were embedded. Each write stands alone, so a second run resumes."""
+    service.embedder.wait()
+    waiting = outdated(service)
+    done, total = 0, sum(map(len, waiting.values()))
+    progress(done, total)
+    for tenant, ids in waiting.items():
+        for batch in batched(ids, _A_WRITE):
+            _embed_again(service, tenant, batch)
+            progress(done := done + len(batch), total)
+    return total
+
+
+def _embed_again(service: Service, tenant: str, ids: list[str]) -> None:
+    with service.store.read(tenant) as db:
+        stored = list(memories.get_many(db, ids).values())
+    embeddings = service.embedder.embed([memory.content for memory in stored], whole=True)
+    made = [(memory, e) for memory, e in zip(stored, embeddings, strict=True) if e]
+    if len(made) < len(stored):
+        raise Unavailable(f"{service.embedder.problem} Run reindex again to go on from here.")
+    with service.store.write(tenant) as tx:
+        feed.attach(tx, made)

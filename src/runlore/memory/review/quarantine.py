@@ -1,0 +1,114 @@
+"""A curator's review: releasing or rejecting what the screen holds, and restoring a fact."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from runlore.access.callers import visible_scopes
+from runlore.memory.consolidate.finalise import refresh_episodes_of
+from runlore.memory.consolidate.record import carry_over
+from runlore.memory.embedding import embed
+from runlore.memory.lookup import find_memory
+from runlore.memory.review.admit import admit, require_status
+from runlore.memory.service import Service
+from runlore.memory.views import listed, memory_view, memory_views, paging
+from runlore.model.access import Caller, Capability
+from runlore.model.errors import Conflict
+from runlore.model.lineage import Derivation
+from runlore.model.memory import Kind, Memory, Status
+from runlore.store import audit, episodes, lineage, memories
+from runlore.store.memories import Embeddings
+from runlore.store.session import Reader, Writer
+from runlore.wire.base import Items
+from runlore.wire.memories import ListLocated, MemoryView, ReviewMemory
+
+
+def list_quarantine(service: Service, caller: Caller, request: ListLocated) -> Items[MemoryView]:
+    """List what the screen holds. Needs `memory:curate`; with `tenant:admin`, in every scope."""
+    caller.require(Capability.CURATE)
+    with service.store.read(caller.tenant) as db:
+        scopes = reviewed_scopes(db, caller, request.named_scope)
+        page = memories.page(db, paging(request), Status.QUARANTINED, scopes, screened=True)
+        views = memory_views(db, caller, page.items)
+    audit_reading(service, caller, page.items)
+    return listed(page, views)
+
+
+def reviewed_scopes(db: Reader, caller: Caller, only: str | None = None) -> list[str] | None:
+    """None stands for all of the tenant's."""
+    if caller.can(Capability.ADMIN):
+        return [only] if only else None
+    return visible_scopes(db, caller, only)
+
+
+def audit_reading(service: Service, caller: Caller, read: Sequence[Memory]) -> None:
+    """An administrator may review scopes that are closed to it, but never unnoticed."""
+    if closed := [memory for memory in read if memory.reason and not caller.sees(memory.scope)]:
+        with service.store.write(caller.tenant) as tx:
+            for scope in sorted({memory.scope for memory in closed}):
+                ids = [memory.id for memory in closed if memory.scope == scope]
+                audit.record(tx, caller, "quarantine.read", scope, memoryIds=ids)
+
+
+def review(service: Service, caller: Caller, request: ReviewMemory) -> MemoryView:
+    """Release or reject what the screen holds, or restore a superseded fact.
+
+    Rejection is final. Needs `memory:curate`.
+    """
+    caller.require(Capability.CURATE)
+    with service.store.read(caller.tenant) as db:
+        texts = [_reviewed(db, caller, request.id).content]
+    embeddings = embed(service, texts if request.action == "release" else ())
+    with service.store.write(caller.tenant) as tx:
+        memory = _reviewed(tx, caller, request.id)
+        audit.record(tx, caller, f"memory.{request.action}", memory.id, scope=memory.scope)
+        if request.action == "restore":
+            return memory_view(tx, caller, _restore(tx, memory))
+        require_status(memory, Status.QUARANTINED, request.action)
+        if request.action == "reject":
+            return memory_view(tx, caller, _reject(tx, memory))
+        return memory_view(tx, caller, _release(service, tx, memory, embeddings))
+
+
+def _reviewed(db: Reader, caller: Caller, id: str) -> Memory:
+    """A Workspace entry is reviewed as the memory that it made."""
+    memory = find_memory(db, caller, id)
+    made = (e for e in lineage.out_of(db, [memory.id]) if e.derivation is Derivation.APPENDED)
+    return next((find_memory(db, caller, edge.derived_id) for edge in made), memory)
+
+
+def _as_written(db: Reader, held: Memory) -> list[Memory]:
+    """The entry or turn itself. An LLM's fact has none."""
+    if held.kind is not Kind.FACT:
+        return [held]
+    edges = (e for e in lineage.into(db, [held.id]) if e.derivation is Derivation.APPENDED)
+    return list(memories.get_many(db, (edge.source_id for edge in edges)).values())
+
+
+def _release(service: Service, tx: Writer, held: Memory, embeddings: Embeddings) -> Memory:
+    written = [replace(m, status=Status.ACTIVE, reason=None) for m in _as_written(tx, held)]
+    memories.rewrite(tx, written, embeddings)
+    for memory_id, episode_id in episodes.holding(tx, (memory.id for memory in written)):
+        episode = episodes.get(tx, episode_id)
+        if episode and episode.closed_at:
+            carry_over(tx, episode, [memory_id])
+    return admit(service, tx, held, embeddings) if held.kind is Kind.FACT else written[0]
+
+
+def _reject(tx: Writer, held: Memory) -> Memory:
+    rejected = replace(held, status=Status.REJECTED)
+    memories.update(
+        tx, rejected, *(replace(m, status=Status.REJECTED) for m in _as_written(tx, held))
+    )
+    return rejected
+
+
+def _restore(tx: Writer, fact: Memory) -> Memory:
+    require_status(fact, Status.SUPERSEDED, "restore")
+    if fact.kind is Kind.CONVENTION:
+        raise Conflict("A retired convention comes back only by being proposed and approved again.")
+    restored = replace(fact, status=Status.ACTIVE, valid_to=None, superseded_by=None)
+    if twin := memories.twin(tx, restored):
+        raise Conflict(f"This fact was stated again, and already stands as {twin.id}.")
+    memories.update(tx, restored)
+    refresh_episodes_of(tx, [fact.id])
+    return restored

@@ -1,0 +1,1 @@
+"""The HTTP API: one adapter over the table of routes."""
