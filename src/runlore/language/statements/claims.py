@@ -10,6 +10,7 @@ SUBJECT = "subject"
 OBJECT = "-"
 TOOL = "tool"
 TOPIC = "topic"
+MANNER = "manner"
 VERB = "verb"
 
 
@@ -51,6 +52,9 @@ class Claim:
     reassigns: bool = False
     # Adds to what is known: "also".
     adds: bool = False
+    # Written as "Label: value", which lists as often as it defines.
+    is_label: bool = False
+    topic: frozenset[str] = frozenset()
     # Words that stay out of the search for a conflict.
     replaced: frozenset[str] = frozenset()
     reason: tuple[str, ...] = ()
@@ -58,3 +62,10 @@ class Claim:
     # Every key of `phrases`, and those of the subject alone.
     keys: frozenset[str] = frozenset()
     subject: frozenset[str] = frozenset()
+    # Keys that another wording could leave out: "database" beside "PostgreSQL".
+    implied: frozenset[str] = frozenset()
+
+    @property
+    def is_personal(self) -> bool:
+        """Whether it is about its speaker, and not about something that they have."""
+        return any(p.in_subject and p.words[-1].is_speaker for p in self.phrases)

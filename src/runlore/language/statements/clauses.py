@@ -1,7 +1,8 @@
 """Cut a sentence into clauses, and set aside what frames each one."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from runlore.language.statements.families import SEVERAL
 from runlore.language.statements.grammar import (
     ARTICLES,
     AUXILIARIES,
@@ -13,10 +14,13 @@ from runlore.language.statements.grammar import (
     REASONS,
 )
 from runlore.language.statements.verbs import find_verb, is_participle, is_verb
-from runlore.language.statements.wording import CORRECTIONS, LABELS
+from runlore.language.statements.wording import CORRECTIONS, INTERJECTIONS, LABELS
 from runlore.language.statements.words import Word, lemma
 
 _IS = Word("is", "be")
+_LEAD_INS = CORRECTIONS | LABELS | INTERJECTIONS
+_BREAKS = (":", "-", "–", "—", "|")
+_LONGEST_LABEL = 4
 _DECIDERS = ARTICLES | {"we", "team", "have", "has", "it", "was", "been"}
 _POLICY = ARTICLES | LABELS | {"our", "team", "is"}
 
@@ -26,6 +30,7 @@ class Clause:
     words: list[Word]
     topic: list[Word] = field(default_factory=list)
     corrects: bool = False
+    is_label: bool = False
     # These two start with their conjunction.
     condition: list[Word] = field(default_factory=list)
     reason: list[Word] = field(default_factory=list)
@@ -38,27 +43,36 @@ def split_clauses(words: list[Word]) -> list[Clause]:
     _move_opening_phrase(whole)
     whole.reason = _take_tail(whole, REASONS)
     whole.condition = whole.condition or _take_tail(whole, CONDITIONS)
-    return [
-        Clause(_without_preamble(part), whole.topic, whole.corrects, whole.condition, whole.reason)
-        for part in _coordinated(whole.words)
-    ]
+    return [replace(whole, words=_without_preamble(part)) for part in _coordinated(whole.words)]
 
 
 def _take_lead_ins(clause: Clause) -> None:
     words = clause.words
     while len(words) > 2 and words[1].text in (":", ",", "-", "—"):
-        if words[0].text not in CORRECTIONS and words[0].text not in LABELS:
+        if words[0].text not in _LEAD_INS:
             break
         clause.corrects |= words[0].text in CORRECTIONS
         words = words[2:]
-    colon = next((i for i, word in enumerate(words[:-1]) if word.text == ":"), 0)
-    if colon:
-        head, rest = words[:colon], words[colon + 1 :]
-        if len(rest) > 1 and find_verb(rest) is not None:
+    breaks = [i for i, word in enumerate(words[:-1]) if word.text in _BREAKS and i]
+    if breaks:
+        head, rest = words[: breaks[-1]], words[breaks[-1] + 1 :]
+        is_value = words[breaks[0]].text == ":" and (len(rest) < 3 or find_verb(rest) is None)
+        if len(breaks) == 1 and is_value and _is_label(head):
+            clause.is_label = len(head) == 1
+            words = [Word("the", "the"), *head, _IS, *rest]
+        elif len(breaks) > 1 or head[-1].text not in AUXILIARIES:
             clause.topic, words = head, rest
-        elif not any(word.text in AUXILIARIES for word in head):
-            words = [Word("the", "the"), *head, _IS, *rest]  # "Timeout: 30s"
+        else:
+            words = head + rest
     clause.words = words
+
+
+def _is_label(words: list[Word]) -> bool:
+    """Whether it heads one value, as "Timeout:" does. "Goals:" heads one item of many."""
+    last = words[-1]
+    is_plural = last.text != lemma(last.text) or last.key in SEVERAL or bool(last.dimension)
+    is_sentence = any(word.text in AUXILIARIES for word in words)
+    return len(words) <= _LONGEST_LABEL and not (is_plural or is_sentence)
 
 
 def _move_opening_phrase(clause: Clause) -> None:
@@ -69,6 +83,11 @@ def _move_opening_phrase(clause: Clause) -> None:
         clause.condition, clause.words = words[:comma], words[comma + 1 :]
     elif comma and words[0].text in PREPOSITIONS:
         clause.words = words[comma + 1 :] + words[:comma]
+    elif comma == 1 and (words[0].dimension or words[0].text in ("default", "now")):
+        clause.words = words[2:] + words[:1]
+    elif words and (words[0].text in PREPOSITIONS or words[0].dimension in ("date", "period")):
+        start = next((i for i, w in enumerate(words) if w.text == "we" or w.is_speaker), 0)
+        clause.words = words[start:] + words[:start]
 
 
 def _take_tail(clause: Clause, openers: frozenset[str]) -> list[Word]:
@@ -104,6 +123,8 @@ def _coordinated(words: list[Word]) -> list[list[Word]]:
             return [left, *_coordinated(right)]
         if verb and word.text != "," and _is_finite(right[0], left[verb]):
             return [left, *_coordinated(left[:verb] + right)]
+        if verb and word.text != "," and right[0].text == "not" and left[verb].key == "be":
+            return [left, *_coordinated(left[: verb + 1] + right)]
     return [words]
 
 

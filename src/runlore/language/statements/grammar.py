@@ -11,7 +11,9 @@ AUXILIARIES = COPULAS | MODALS | word_set("do does did have has had")
 NEGATIONS = word_set("not never no nobody none neither")
 PERSONS = word_set("we you they he she it")
 # What these stand for is outside the sentence.
-POINTERS = word_set("it they he she this these those them him here")
+POINTERS = word_set("it they he she this that these those them him here his her its their")
+# What holds for some need not hold for others.
+PARTIAL = word_set("some sometimes many several occasionally partly certain")
 CONDITIONS = word_set("if when whenever unless while once except")
 REASONS = word_set("because so")
 RELATIVES = word_set("that which who where whose")
@@ -57,7 +59,7 @@ PLAIN_VERBS = word_set("""
     exclude accept reject enable disable happen occur belong depend own eat speak enjoy hate dislike
     retain keep send receive provide serve manage maintain write take get go weigh begin teach wear
     operate expose encrypt validate arrive meet earn pay apply become follow lack timeout detest
-    avoid utilise utilize communicate approve publish deliver generate emit execute wake prevent
+    avoid exceed cost enforce utilise utilize communicate approve publish deliver generate emit execute wake prevent
 """)
 VERBS = (
     lexicon.VERBS
@@ -72,7 +74,12 @@ VERBS = (
     purge query queue rebase rebuild record redirect refresh refund refuse register relocate render
     renew replicate request reschedule reassign revert rewrite rise route scale scan select
     serialise serialize shorten smoke sort squash sync tag target throw transfer trigger upload
-    version wrap
+    version wrap favour favor force cost exceed rank route deprecate discontinue decommission retire
+    abandon sunset translate talk date resign enforce trust bake power back mask redact strip
+    sanitise sanitize escape batch stream buffer drain throttle restrict grant revoke reside default
+    close round count measure calculate compute resize encode decode sign seed rerun reuse inject
+    raise swallow catch quote bind mount provision tear spin shard partition archive audit rollback
+    cut ignore skip shut code host mirror cite greet address escalate page book commute shop dine
 """)
 )
 # Verbs that tie a subject to a value and say nothing more.
@@ -80,7 +87,7 @@ LIGHT_VERBS = word_set("be use do set happen locate base handle perform")
 # "X was raised to V" gives X the value V, whatever verb gave it the earlier one.
 CHANGES = word_set("""
     move switch change migrate raise lower increase decrease reduce bump upgrade downgrade update
-    extend shorten reschedule postpone relocate rename reassign transfer revert cut drop rise
+    extend shorten reschedule postpone delay double halve grow rename reassign transfer revert cut drop rise
     convert adjust correct push port promote
 """)
 # A subject does these to many things at once.
@@ -90,6 +97,7 @@ MANY_VALUED = word_set("""
     review test send receive call import export expose emit enable allergic interested fan member
     friend afraid good available compatible familiar fluent skilled proud grateful excited
     passionate famous part example attend join meet help apply affect open close fix mention
+    translate talk connect communicate notify alert invite share log monitor measure publish announce
 """)
 # With one of these prepositions ("-" is a direct object), the verb has one value at a time.
 SINGLE_VALUED = frozenset(
@@ -101,11 +109,58 @@ SINGLE_VALUED = frozenset(
     born in on, die in on, found in on, hold in on at, happen in on at, price in, bill in, pin to,
     license under, encrypt with, hash with, sign with, build with, indent with, sort by, drive -,
     deploy with, manage with, format with as, point to at, encode as in, implement in, start on in,
-    end on in, expire on in, launch on in, ship with, compress with, cache in, meet on at
+    end on in, expire on in, launch on in, ship with, compress with, cache in, meet on at in,
+    render on in -, track in with, deploy on, live under, stay at, study at, bank with, date -, target -, serve from,
+    cut from, release from, branch from, authenticate with, lint with, format with in, store under,
+    serialise as with to, version with in by, paginate with by, partition by, shard by, name in, log in as,
+    write as, measure in, provision with, power by, schedule in, major in, send with, display in as
     """.split(",")
     for role in group.split()[1:]
 )
 # One party does these to a thing.
 ONE_AGENT = word_set("own lead manage maintain found head chair run host handle direct invent")
+# What a person does in one place, which moving house does not change.
+PERSONAL = word_set("work marry born report drive study live date")
+# Between a subject and a preposition, these say little: "is stored in S3" is "uses S3".
+CARRIERS = frozenset(
+    (group.split()[0], role)
+    for group in """
+    make with, plan for, write in with, implement in with, build with in on, run on, listen on, host on in at, store in as, follow -,
+    manage with by, schedule for on at, hold on at in, last - for, power by, work as, cost -,
+    format as with, price at, configure to, default to
+    """.split(",")
+    for role in group.split()[1:]
+)
+_KINDRED = [
+    word_set(group)
+    for group in (
+        "write implement build code",
+        "run host deploy listen",
+        "schedule plan happen hold",
+        "lead head",
+        "live base",
+    )
+]
+OPPOSITE_VERBS = {
+    frozenset(pair.split(":"))
+    for pair in "show:hide store:discard pass:fail rent:own squash:rebase ignore:fix".split()
+}
+# An event, and the states that it ends.
+_USING = word_set("use support host run build offer write store depend require have be")
+ENDINGS = {
+    "stop": _USING | word_set("eat drink play take do work"),
+    "quit": word_set("use eat drink play take do work"),
+    "leave": word_set("work live"),
+    "resign": word_set("work"),
+    "sell": word_set("own have drive"),
+    "cancel": word_set("have plan schedule be happen"),
+    **dict.fromkeys(("drop", "retire", "abandon", "discontinue", "decommission"), _USING - {"be"}),
+    **dict.fromkeys(("delete", "deprecate"), word_set("use support have offer")),
+}
 # These happen once to a thing, so two accounts of them disagree even in the past tense.
 ONCE = word_set("born die found invent create develop write direct compose establish design")
+
+
+def are_kindred(first: str, second: str) -> bool:
+    """Whether two verbs can name one relation, as "runs on" and "is hosted on" do."""
+    return first == second or any(first in group and second in group for group in _KINDRED)

@@ -1,9 +1,11 @@
 """Parse a clause into a claim, so that active, passive and imperative wordings come out alike."""
 
+from itertools import pairwise
+
 from runlore.language.statements.claims import (
+    MANNER,
     OBJECT,
     SUBJECT,
-    TOOL,
     TOPIC,
     VERB,
     Claim,
@@ -11,26 +13,28 @@ from runlore.language.statements.claims import (
     Phrase,
 )
 from runlore.language.statements.clauses import Clause
-from runlore.language.statements.families import ATTRIBUTES, FAMILY, SINGLING
+from runlore.language.statements.families import FAMILIES
 from runlore.language.statements.grammar import (
     ADDITIONS,
     ARTICLES,
     AUXILIARIES,
     CHANGE_MARKS,
-    CHANGES,
     COPULAS,
     HEDGES,
     INTENTIONS,
     LIGHT_VERBS,
     NEGATIONS,
     OBLIGATIONS,
+    POINTERS,
     PREPOSITIONS,
     SAME_ROLE,
     STOPS,
+    VERBS,
 )
+from runlore.language.statements.settling import implied_keys, settle
 from runlore.language.statements.verbs import find_verb, is_participle, is_verb
 from runlore.language.statements.wording import DENIALS, FILLERS
-from runlore.language.statements.words import Word
+from runlore.language.statements.words import Word, families_of, parts_of
 
 _SILENT = FILLERS | {",", "a", "an", "the"}
 _MOODS = dict.fromkeys(OBLIGATIONS, Mood.MUST) | {
@@ -38,11 +42,11 @@ _MOODS = dict.fromkeys(OBLIGATIONS, Mood.MUST) | {
     "may": Mood.MAY,
     "needn't": Mood.NEED_NOT,
 }
-_PREDICATE_WORDS = {*DENIALS, *DENIALS.values(), "forbid", "due", "allergic"}
+_PREDICATE_WORDS = {*DENIALS, *DENIALS.values(), "forbid", "due", "allergic", "max"}
 
 
 def parse(clause: Clause, *, is_question: bool) -> Claim:
-    claim = Claim(changed=clause.corrects, reason=_keys(clause.reason))
+    claim = Claim(changed=clause.corrects, is_label=clause.is_label, reason=_keys(clause.reason))
     words = _take_marks(claim, clause.words)
     start = find_verb(words)
     if start is None:
@@ -53,9 +57,7 @@ def parse(clause: Clause, *, is_question: bool) -> Claim:
         verb, rest = _read_verb_group(claim, words[start:])
         claim.phrases = _phrases(subject, SUBJECT, in_subject=True) + _phrases(rest, OBJECT)
         claim.verb = verb
-        _settle_voice(claim)
-        _settle_change(claim)
-        _settle_polarity(claim)
+        settle(claim)
         if claim.verb not in LIGHT_VERBS and not claim.reassigns:
             claim.phrases.append(Phrase(VERB, [Word(claim.verb, claim.verb)]))
     if is_question or _is_unsure(words):
@@ -89,12 +91,12 @@ def _take_marks(claim: Claim, words: list[Word]) -> list[Word]:
 
 
 def _is_ours(before: list[Word]) -> bool:
-    """ "My new address" replaces the address; "new users" are only some users."""
+    """The "new" of "my new address" replaces the address; "new users" are only some users."""
     return 0 < len(before) <= 2 and before[-1].text in ("'s", "our", "the")
 
 
 def _is_unsure(words: list[Word]) -> bool:
-    for word, following in zip(words, words[1:], strict=False):
+    for word, following in pairwise(words):
         if word.text in HEDGES and not word.is_name:
             return True
         if following.text == "to" and (word.key in INTENTIONS or word.text in INTENTIONS):
@@ -132,10 +134,11 @@ def _read_verb_group(claim: Claim, words: list[Word]) -> tuple[str, list[Word]]:
             if not following.endswith("ing"):
                 return verb, words[at + 1 :]
         elif word.key == "start" and following.endswith("ing"):
-            claim.changed, verb = True, "use"
+            verb = "use"
         elif _is_main_verb(word, after=verb):
             claim.passive = verb == "be" and not text.endswith("ing")
-            claim.past |= verb != "be" and is_participle(word) and text not in ("set", "run")
+            claim.past |= claim.passive and any(w.text == "been" for w in words[:at])
+            claim.past |= verb != "be" and is_participle(word) and text not in VERBS
             return word.key, adverbs + words[at + 1 :]
         else:
             break
@@ -149,7 +152,7 @@ def _is_main_verb(word: Word, *, after: str) -> bool:
         return False
     if after == "be":
         continuous = word.text.endswith("ing") and is_verb(word)
-        is_value = word.key in FAMILY and word.key != "marry"
+        is_value = word.text in FAMILIES and word.text not in VERBS
         return not is_value and (is_participle(word) or continuous or word.key in _PREDICATE_WORDS)
     return is_participle(word) if after == "have" else True
 
@@ -158,16 +161,45 @@ def _phrases(words: list[Word], role: str, *, in_subject: bool = False) -> list[
     phrases = [Phrase(role, in_subject=in_subject)]
     for i, word in enumerate(words):
         phrase = phrases[-1]
-        if word.text in PREPOSITIONS and i + 1 < len(words):
+        if _opens_phrase(words, i):
             if not _is_inside_name(words, i):
                 phrases.append(Phrase(SAME_ROLE.get(word.text, word.text), in_subject=in_subject))
+        elif word.text in POINTERS and word.text in FILLERS and _points_outside(words, i, role):
+            phrase.words.append(word)
         elif word.text in ARTICLES or word.text in ("our", "'s", "their", "its"):
             phrase.article = phrase.article or ("a" if word.text in ("a", "an") else "the")
-        elif word.dimension == "period" and phrase.words:
-            phrases.append(Phrase("at", [word], in_subject))
+        elif word.dimension in ("period", "date", "count") and _is_whole(phrase) and not in_subject:
+            phrases.append(Phrase("at", [word]))
+        elif (
+            word.text.endswith("ly")
+            and "-" not in word.text
+            and families_of(word)
+            and not in_subject
+        ):
+            phrases.insert(-1, Phrase(MANNER, [word]))
         elif word.text not in _SILENT and (word.text not in COPULAS or word.is_name):
-            phrase.words.append(word)
+            phrase.words += parts_of(word)
     return [phrase for phrase in phrases if phrase.words]
+
+
+def _is_whole(phrase: Phrase) -> bool:
+    return bool(phrase.words) and phrase.keys[-1] not in ("and", "or")
+
+
+def _opens_phrase(words: list[Word], at: int) -> bool:
+    """Whether it is a preposition with an object. The "off" of "off by default" has none."""
+    if words[at].text not in PREPOSITIONS or at + 1 == len(words):
+        return False
+    following = words[at + 1].text
+    if words[at].text in ("on", "off") and following == "default":
+        return at + 2 < len(words) and words[at + 2].text not in PREPOSITIONS
+    is_silent = at + 2 == len(words) and following in _SILENT
+    return not is_silent and (following not in PREPOSITIONS or words[at].text in ("to", "of"))
+
+
+def _points_outside(words: list[Word], at: int, role: str) -> bool:
+    """An opening "his" or a closing "that" stands for something that is not named."""
+    return (at == 0 and role == SUBJECT) or (at + 1 == len(words) and words[at].text == "that")
 
 
 def _is_inside_name(words: list[Word], at: int) -> bool:
@@ -175,90 +207,6 @@ def _is_inside_name(words: list[Word], at: int) -> bool:
     if words[at].text != "of" or not at or not words[at - 1].is_name:
         return False
     return any(word.is_name for word in words[at + 1 : at + 3])
-
-
-def _recast(claim: Claim, roles: dict[str, str]) -> None:
-    for phrase in claim.phrases:
-        phrase.role = roles.get(phrase.role, phrase.role)
-
-
-def _settle_voice(claim: Claim) -> None:
-    if claim.passive and claim.verb not in ("call", "name"):
-        _recast(claim, {SUBJECT: OBJECT, "by": SUBJECT})
-    elif claim.passive:
-        claim.verb, claim.passive = "be", False
-        claim.phrases.insert(1, Phrase(SUBJECT, [Word("name", "name")], in_subject=True))
-    if claim.verb == "choose":
-        claim.verb, claim.past = "use", False
-    if claim.verb == "use":
-        _recast(claim, {OBJECT: TOOL, "to": "for"})
-        for phrase in claim.phrases:
-            phrase.in_subject &= phrase.role != TOOL
-    elif claim.verb == "be" and _is_inverted(claim.phrases):
-        _recast(claim, {SUBJECT: OBJECT, OBJECT: SUBJECT})
-        for phrase in claim.phrases:
-            phrase.in_subject = not phrase.in_subject
-
-
-def _is_inverted(phrases: list[Phrase]) -> bool:
-    """ "Dana is the team lead" says who the team lead is."""
-    if len(phrases) < 2 or phrases[0].article or phrases[1].in_subject:
-        return False
-    complement = phrases[1]
-    if complement.role != OBJECT or complement.article != "the":
-        return False
-    is_attribute = complement.keys[-1] in ATTRIBUTES or not SINGLING.isdisjoint(complement.keys)
-    return is_attribute or complement.words[-1].is_name
-
-
-def _settle_change(claim: Claim) -> None:
-    roles = {phrase.role for phrase in claim.phrases}
-    if claim.verb == "replace" and not claim.negated:
-        agent = {} if "with" in roles else {SUBJECT: "to"}
-        _recast(claim, {OBJECT: "from", "with": "to"} | agent)
-        claim.verb, roles = "switch", {phrase.role for phrase in claim.phrases}
-    if claim.verb in ("rewrite", "become"):
-        claim.verb = "write" if claim.verb == "rewrite" else "be"
-        claim.changed, claim.past = True, False
-    is_order = not claim.past and claim.verb in ("push", "transfer", "convert", "move", "promote")
-    if claim.verb in CHANGES and roles & {"to", "from"} and not claim.negated and not is_order:
-        claim.changed = claim.reassigns = True
-        claim.past = False
-        dates = [p for p in claim.phrases if p.role not in ("to", "from") and _is_time(p)]
-        claim.when = tuple(key for phrase in dates for key in phrase.keys)
-        claim.phrases = [phrase for phrase in claim.phrases if phrase not in dates]
-        _recast(claim, {"from": "instead-of"})
-    if gone := [phrase for phrase in claim.phrases if phrase.role == "instead-of"]:
-        claim.replaced = frozenset(key for phrase in gone for key in phrase.keys)
-        claim.phrases = [phrase for phrase in claim.phrases if phrase not in gone]
-
-
-def _is_time(phrase: Phrase) -> bool:
-    if phrase.in_subject or phrase.role not in ("on", "in", "of", "at", "before"):
-        return False
-    last = phrase.words[-1]
-    is_year = last.dimension == "number" and len(last.key) == len("number 2000")
-    return last.dimension == "date" or is_year or phrase.keys in (["week"], ["weekend"])
-
-
-def _settle_polarity(claim: Claim) -> None:
-    last = claim.phrases[-1] if claim.phrases else Phrase(OBJECT)
-    if claim.verb == "be" and last.role == OBJECT and last.keys[:1] in (["on"], ["off"]):
-        claim.verb = "enable" if last.words.pop(0).key == "on" else "disable"
-        claim.phrases = [phrase for phrase in claim.phrases if phrase.words]
-        _recast(claim, {SUBJECT: OBJECT})
-    if claim.verb in DENIALS and not claim.negated:
-        claim.verb, claim.negated = DENIALS[claim.verb], True
-    elif claim.verb == "forbid":
-        claim.verb, claim.negated = "allow", not claim.negated
-    if claim.verb == "allow" and claim.passive:
-        claim.verb, claim.mood = "do", Mood.MAY
-    for phrase in claim.phrases:
-        if phrase.role == OBJECT and phrase.keys[0] == "no" and len(phrase.words) > 1:
-            claim.negated = not claim.negated
-            del phrase.words[0]
-    if claim.negated and claim.mood is Mood.MAY:
-        claim.mood = Mood.MUST
 
 
 def _add_frame(claim: Claim, clause: Clause) -> None:
@@ -270,5 +218,7 @@ def _add_frame(claim: Claim, clause: Clause) -> None:
     said = {key for phrase in claim.phrases for key in phrase.keys}
     if topic := [w for w in clause.topic if w.text not in _SILENT and w.key not in said]:
         claim.phrases.append(Phrase(TOPIC, topic, in_subject=True))
+    claim.topic = frozenset(_keys(clause.topic))
     claim.keys = frozenset(said).union(word.key for word in topic)
+    claim.implied = implied_keys(claim)
     claim.subject = frozenset(k for p in claim.phrases if p.in_subject for k in p.keys)

@@ -32,6 +32,7 @@ _UNIT_TABLE = {
     "length": "0.001 mm, 0.01 cm, 1 metre meter, 1000 km kilometre kilometer, 1609.344 mile",
     "weight": "1 g gram, 0.001 mg, 1000 kg kilo kilogram, 453.59237 lb",
     "share": "1 % percent",
+    "count": "1 times x",
     "usd": "1 $ usd dollar",
     "eur": "1 € eur euro",
     "gbp": "1 £ gbp",
@@ -52,18 +53,25 @@ _PERIODS = {
     "monthly": "month",
     "quarterly": "quarter",
     "yearly": "year",
+    "annual": "year",
     "annually": "year",
 }
 _NAMED = {
     "noon": ("clock", "12:00"),
     "midnight": ("clock", "0:00"),
-    "twice": ("number", "2"),
+    "twice": ("count", "2"),
+} | {day: ("date", day) for day in ("yesterday", "today", "tonight", "tomorrow")}
+_RELATIVE = ("last", "this", "next")
+_SPANS = {"week", "weekend", "month", "quarter", "year", "sprint", "night", "morning", "summer"} | {
+    f"{day}day" for day in ("mon", "tues", "wednes", "thurs", "fri", "satur", "sun")
 }
+_DAYPARTS = ("morning", "afternoon", "evening", "night")
 _EVERY = ("every", "each", "per")
 _OPENERS = {*_NUMBERS, *_MONTHS, *_PERIODS, *_NAMED, *_EVERY, "a", "an", "half", "once", *"$€£"}
 _NUMBER = re.compile(r"[-+]?(?:[1-9]\d{0,2}(?:,\d{3}){1,4}|[1-9]\d{0,14}|0)(?:\.\d{1,9})?", re.A)
 _CLOCK = re.compile(r"(\d{1,2})(?::(\d\d))?", re.A)
 _DAY = re.compile(r"(\d{1,2})(?:st|nd|rd|th)?", re.A)
+_ORDINAL = re.compile(r"(\d{1,3})(?:st|nd|rd|th)", re.A)
 _ISO_DATE = re.compile(r"(\d{4})-(\d\d)-(\d\d)", re.A)
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _VERSION = re.compile(r"v?(\d+(?:\.[\dx]+)*)", re.A)
@@ -83,6 +91,8 @@ def unglue(token: str) -> Sequence[str]:
 def read_quantity(tokens: Sequence[str], written: Sequence[str], at: int) -> Quantity | None:
     """The quantity that starts at `at`. `tokens` is `written` in lower case."""
     token = tokens[at]
+    if token in _RELATIVE and not _SPANS.isdisjoint(tokens[at + 1 : at + 2]):
+        return Quantity("date", f"{token} {tokens[at + 1]}", at + 2)
     if token not in _OPENERS and not (token[-1].isdigit() or token[0].isdigit()):
         return None
     if token in _NAMED:
@@ -90,7 +100,11 @@ def read_quantity(tokens: Sequence[str], written: Sequence[str], at: int) -> Qua
     ahead = [*tokens[at : at + 8], "", "", "", ""]
     cased = [*written[at : at + 8], "", "", "", ""]
     found = _period(ahead) or _date(ahead, cased) or _clock(ahead) or _measure(ahead, cased)
-    return found._replace(end=at + found.end) if found else None
+    if not found:
+        return Quantity("ordinal", day[1], at + 1) if (day := _ORDINAL.fullmatch(token)) else None
+    if found.dimension == "duration" and ahead[found.end] == "ago":
+        return Quantity("date", " ".join(["~", *ahead[: found.end + 1]]), at + found.end + 1)
+    return found._replace(end=at + found.end)
 
 
 def _period(tokens: list[str]) -> Quantity | None:
@@ -102,10 +116,12 @@ def _period(tokens: list[str]) -> Quantity | None:
         span, skipped = tokens[1:], 1
     else:
         return None
-    if span[0] in _UNITS or span[0] == "night":
+    if span[0] == "other":
+        span = ["2", *span[1:]]
+    if span[0] in _UNITS or span[0] in _DAYPARTS:
         span, skipped = ["1", *span], skipped - 1
-    if span[:2] == ["1", "night"]:
-        return Quantity("period", "night", skipped + 2)
+    if span[0] == "1" and span[1] in _DAYPARTS:
+        return Quantity("period", span[1], skipped + 2)
     length = _measure([*span, "", ""], [*span, "", ""])
     if length and length.dimension == "duration":
         return Quantity("period", length.value, skipped + length.end)
@@ -138,6 +154,8 @@ def _clock(tokens: list[str]) -> Quantity | None:
     if match and half in ("am", "pm"):
         hour = int(match[1]) % 12 + 12 * (half == "pm")
         return Quantity("clock", f"{hour}:{match[2] or '00'}", 2)
+    if match and half == "o'clock":
+        return Quantity("clock", f"{int(match[1])}:00", 2)
     return Quantity("clock", f"{int(match[1])}:{match[2]}", 1) if match and match[2] else None
 
 
@@ -151,9 +169,15 @@ def _measure(tokens: list[str], written: list[str]) -> Quantity | None:
         amount = Decimal(_NUMBERS[token])
         if amount >= 20 and _NUMBERS.get(tokens[end], 10) < 10:
             amount, end = amount + _NUMBERS[tokens[end]], end + 1
+    elif token == "a" and tokens[1] == "single":
+        amount, end = Decimal(1), 2
     elif token == "half" and tokens[1] in ("a", "an"):
         amount, end = Decimal("0.5"), 2
-    elif token in ("a", "an") and tokens[1] != "second" and tokens[1] in _UNITS.keys() | _SCALES:
+    elif (
+        token in ("a", "an")
+        and tokens[1] not in ("second", "x")
+        and tokens[1] in _UNITS.keys() | _SCALES
+    ):
         amount = Decimal(1)
     else:
         version = _VERSION.fullmatch(tokens[0])

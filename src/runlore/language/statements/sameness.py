@@ -3,12 +3,12 @@
 from itertools import combinations
 
 from runlore.language.statements.claims import OBJECT, SUBJECT, TOOL, VERB, Claim, Mood, Phrase
-from runlore.language.statements.grammar import CONDITIONS, STRICT_ROLES
+from runlore.language.statements.grammar import CONDITIONS, STRICT_ROLES, are_kindred
 
 _FIRM = (Mood.PLAIN, Mood.MUST)
 _FIXED_ROLES = STRICT_ROLES | CONDITIONS
 # "After" and "within" add nothing to a duration that these words already make a deadline.
-_DEADLINES = frozenset(("timeout", "expire"))
+_DEADLINES = frozenset(("timeout", "expire", "due"))
 _CLASHES = {
     frozenset(pair)
     for pair in (
@@ -32,7 +32,7 @@ _CLASHES = {
 
 
 def says_same(old: Claim, new: Claim) -> bool:
-    if old.keys != new.keys and not _differ_by_obligation(old, new):
+    if not (_same_keys(old, new) or _differ_by_obligation(old, new)):
         return False
     if old.mood is not new.mood and not (old.mood in _FIRM and new.mood in _FIRM):
         return False
@@ -60,12 +60,21 @@ def roles_agree(old: Claim, new: Claim) -> bool:
     )
 
 
+def _same_keys(old: Claim, new: Claim) -> bool:
+    """Whether they differ only in words that go without saying, or in kindred verbs."""
+    if old.keys == new.keys:
+        return True
+    if not (old.keys - new.keys <= old.implied and new.keys - old.keys <= new.implied):
+        return False
+    return len({old.verb, new.verb} & (old.keys ^ new.keys)) < 2 or are_kindred(old.verb, new.verb)
+
+
 def _manner(claim: Claim) -> tuple[object, ...]:
     return claim.negated, claim.past, claim.reassigns, claim.replaced, claim.reason, claim.when
 
 
 def _differ_by_obligation(old: Claim, new: Claim) -> bool:
-    """ "Changes need review" and "Changes must be reviewed"."""
+    """As "changes need review" and "changes must be reviewed" do."""
     other = new if old.verb == "require" else old
     return (
         other.mood is Mood.MUST
@@ -91,9 +100,11 @@ def _places(claim: Claim, keys: frozenset[str]) -> dict[str, list[Phrase]]:
 def _may_move(source: str, target: str, old: Claim, new: Claim) -> bool:
     roles = {source, target}
     if roles & _FIXED_ROLES:
-        return roles <= {"after", "in", OBJECT, "of", "to"} and bool(_DEADLINES & old.keys)
+        return roles <= {"after", "within", "in", OBJECT, "of", "to"} and bool(
+            _DEADLINES & old.keys
+        )
     if VERB in roles or old.verb != new.verb:
-        return roles not in ({TOOL, "for"}, {"with", "for"})
+        return roles not in ({TOOL, "for"}, {"with", "for"}, {"to", "for"}, {"to", SUBJECT})
     if roles == {SUBJECT, OBJECT}:
         # "Backups run nightly" and "Run backups nightly", but not "Ana pays" and "Pay Ana".
         return old.verb in ("run", "be", "start", "deploy", "release", "rotate", "ship", "expire")

@@ -18,17 +18,24 @@ from runlore.language.statements.words import Word, lemma
 _DETERMINERS = ARTICLES | {"'s", "our", "their", "its", "your", "all", "every", "each", "no"}
 _BEFORE_NOUN = _DETERMINERS | PREPOSITIONS
 _ADVERBS = NEGATIONS - {"no"} | {"always", "only", "usually", "often", "still", "just", "please"}
+_PARTICIPLES = ("set", "run", "born", "done", "cut", "put", "split", "reset")
+_PLURALS = ("staff", "people", "children", "pr", "data")
+_VERB_ENDINGS = ("ize", "ify")
+_NOUN_ENDINGS = ("ion", "ment", "al", "ence", "ry", "er", "config", "auth", "doc")
 
 
 def is_verb(word: Word) -> bool:
-    return not word.is_name and (word.key in VERBS or lemma(word.text) in VERBS)
+    if word.is_name:
+        return False
+    base = lemma(word.text)
+    return base in VERBS or (word.key in VERBS and not base.endswith(_NOUN_ENDINGS))
 
 
 def is_participle(word: Word) -> bool:
     text = word.text
     irregular = text in IRREGULAR and word.key in VERBS and not text.endswith(("s", "ing"))
-    return not word.is_name and (
-        is_past(text) or (irregular and text not in VERBS) or text in ("set", "run", "born", "done")
+    return not (word.is_name or "-" in text) and (
+        is_past(text) or (irregular and text not in VERBS) or text in _PARTICIPLES
     )
 
 
@@ -40,9 +47,18 @@ def find_verb(words: list[Word]) -> int | None:
     first = content[0]
     if words[first].text in PERSONS and len(content) > 1:
         return content[1]
-    is_order = words[first].text in VERBS
+    if first and words[first - 1].text in ("never", "always", "not", "please"):
+        is_subject = words[first].text in _DETERMINERS or words[first].is_name
+        if not is_subject:
+            return first
+    is_order = words[first].text in VERBS or words[first].text.endswith(_VERB_ENDINGS)
+    has_object = any(word.text in ARTICLES or word.text == "all" for word in words[1:2])
+    if has_object and words[0].text not in _BEFORE_NOUN | AUXILIARIES and not words[0].is_name:
+        return first
     if is_order and (first or any(word.text in _DETERMINERS for word in words[1:2])):
         return first
+    if len(words) == 3 and words[1].dimension and is_past(words[2].text):
+        return 2  # "Build 512 failed"
     likely = None
     in_relative = False
     for previous, i in zip([first, *content], content, strict=False):
@@ -62,9 +78,17 @@ def find_verb(words: list[Word]) -> int | None:
                 return i
             if likely is None and not (is_order and _reads_as_object(words, i)):
                 likely = i
-    if likely is None and is_order:
-        return first
-    return _unknown_verb(words) if likely is None else likely
+    if likely is not None:
+        return likely
+    return first if is_order else _plain_verb(words) or _unknown_verb(words)
+
+
+def _plain_verb(words: list[Word]) -> int | None:
+    """A verb that agrees with a noun further back: "Expenses over $500 need approval"."""
+    for i in range(1, len(words) - 1):
+        if words[i].text in PLAIN_VERBS and words[i - 1].text not in _BEFORE_NOUN:
+            return i
+    return None
 
 
 def _is_plain(words: list[Word], at: int, *, is_order: bool) -> bool:
@@ -88,7 +112,7 @@ def _agrees(previous: Word, word: Word, following: list[Word]) -> bool:
         return not any(w.text in VERBS and w.text in PLAIN_VERBS for w in following) and (
             word.key != "timeout" or bool(following)
         )
-    return is_participle(word) or previous.text.endswith("s") or previous.text == "staff"
+    return is_participle(word) or previous.text.endswith("s") or previous.text in _PLURALS
 
 
 def _reads_as_object(words: list[Word], at: int) -> bool:
@@ -105,6 +129,7 @@ def _unknown_verb(words: list[Word]) -> int | None:
         if previous.text in _BEFORE_NOUN or word.text in _BEFORE_NOUN or word.is_name:
             continue
         agrees = word.text.isalpha() and word.text.endswith("s") != previous.text.endswith("s")
-        if agrees and (following.text in ARTICLES or following.dimension):
+        opens = following.text in _BEFORE_NOUN or following.dimension or following.is_name
+        if agrees and (opens or (word.text in VERBS and not previous.is_name)):
             return i
     return None

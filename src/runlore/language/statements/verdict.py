@@ -19,3 +19,6 @@ class Verdict:
 
     relation: Relation
     reason: str
+
+
+SURE, UNSURE = Relation.SUPERSEDES, Relation.CONFLICT

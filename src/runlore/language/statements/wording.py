@@ -21,10 +21,17 @@ IRREGULAR = _by_first("""
     die dying, status statuses, fall fell
 """)
 SYNONYMS = _by_first("""
-    use utilise utilize employs leverage adopt, require need mandatory compulsory obligatory,
-    allow permit permissible, forbid prohibit ban disallow, store save persist keep retain retention,
+    use utilise utilize employs leverage, require need mandatory compulsory obligatory necessary,
+    allow permit permissible, forbid prohibit ban disallow, store save persist keep retain
+    retention, get receive obtain, stay remain, move relocate, prefer favour favor, plaintext plain-text,
+    sequential sequentially serially, concurrent concurrently, car automobile,
+    centralised centralized, decentralised decentralized, organisation organization org,
+    doctor physician, bug defect, info information, admin administrator,
+    spec specification, library lib, message msg, temporary temporarily, permanent permanently,
+    version versioning, log logging, cache caching, test testing, monitor monitoring, lead leader,
+    notify inform, weekday workday, utf-8 utf8, small little,
     delete remove erase purge, start begin, end finish, buy purchase, like enjoy love adore,
-    dislike hate detest loathe, live reside, max maximum, min minimum, favourite favorite,
+    dislike hate detest loathe, live reside, max maximum limit cap, min minimum, favourite favorite,
     colour color, behaviour behavior, licence license, centre center, grey gray, catalogue catalog,
     database db, repository repo, configuration config configure, production prod, development dev,
     documentation doc document, application app, environment env, directory folder dir,
@@ -36,14 +43,15 @@ SYNONYMS = _by_first("""
     deliver delivery, cancel cancellation, paginate pagination, serialise serialize serialisation
     serialization, lint linter, format formatter, own owner, prefer preference preferred, allergic
     allergy, child kid, mother mum mom, father dad, film movie, flat apartment, bike bicycle,
-    holiday vacation, large big, fast quick, employee staff, customer client, phone telephone,
+    holiday vacation, large big, fast quick, employee staff, phone telephone,
     email e-mail, happen occur, run execute, include contain, reject refuse decline, reply respond,
-    send dispatch, show display, check verify, choose pick select, call named, limit cap,
-    about approximately roughly, usually normally typically generally, often frequently,
+    send dispatch, show display, check verify, choose pick select, call named,
+    approximately roughly, usually normally typically generally, often frequently,
     automatic automatically, manual manually, remote remotely, direct directly, local locally,
     synchronous synchronously, asynchronous asynchronously async, public publicly, afraid scared,
     only solely exclusively, dependency dep, identifier id, parameter param, variable var,
-    frontend front-end, backend back-end, standup stand-up, oncall on-call, timeout time-out
+    frontend front-end, backend back-end, standup stand-up, end-to-end e2e,
+    oncall on-call, timeout time-out
 """)
 # Written as several words, read as the words on the right.
 PHRASES = {
@@ -62,10 +70,26 @@ PHRASES = {
         " are not required to, is not required to",
         "can": "is allowed to, are allowed to, is able to, are able to, am able to,"
         " is permitted to, are permitted to",
-        "must not": "is not allowed to, are not allowed to, is not permitted to,"
+        "can not": "is unable to, are unable to, am unable to",
+        "must not": "it is forbidden to, it is not allowed to, is not allowed to,"
+        " are not allowed to, is not permitted to,"
         " are not permitted to, are forbidden to, is forbidden to, under no circumstances",
         "require": "must have, should have",
         "not": "no one",
+        "": "years old, year old, years of age",
+        "plaintext": "plain text, clear text",
+        "expire after": "are valid for",
+        "expires after": "is valid for",
+        "stopped using": "moved off, moved away from, migrated off, migrated away from,"
+        " switched away from, got rid of",
+        "retired": "phased out, shut down, sunset",
+        "cancelled": "called off",
+        "gcs": "google cloud storage",
+        "gcp": "google cloud platform, google cloud",
+        "aws": "amazon web services",
+        "vscode": "vs code, visual studio code",
+        "end-to-end": "end to end",
+        "remotely": "from home",
         "partly": "not always, not all, not every, not necessarily, not only, not just",
         "timeout": "time out",
         "timeouts": "times out",
@@ -77,7 +101,7 @@ PHRASES = {
         "oncall": "on call",
         "pr": "pull request, pull requests, prs, merge request, merge requests",
         "ci": "continuous integration",
-        "2fa": "two-factor authentication",
+        "2fa": "two factor authentication, two factor auth",
         "happen": "take place",
         "happens": "takes place",
         "enable": "turn on, switch on",
@@ -85,7 +109,8 @@ PHRASES = {
         "enabled": "turned on, switched on",
         "disabled": "turned off, switched off",
         "stopped": "gave up, given up",
-        "use": "make use of, rely on, go with, stick with, stick to, standardise on, standardize on",
+        "use": "agreed on using, decided on using, make use of,"
+        "  rely on, go with, stick with, stick to, standardise on, standardize on",
         "uses": "makes use of, relies on, went with, opted for, settled on, decided on,"
         " standardised on, standardized on, is powered by, is backed by",
         "owns": "is responsible for, is in charge of",
@@ -95,10 +120,16 @@ PHRASES = {
         "dislike": "can not stand",
         "have": "have got",
         "has": "has got",
-        "works at": "works for, is employed at, is employed by",
-        "work at": "work for, am employed at, am employed by",
+        "works at": "works for, is employed at, is employed by, has a job at",
+        "work at": "work for, am employed at, am employed by, have a job at",
         "working at": "working for",
         "live in": "am based in",
+        "increased to": "went up to, gone up to, jumped to",
+        "decreased to": "went down to, gone down to, fell to, fallen to",
+        "was moved": "got moved, got pushed, got pushed back",
+        "supports": "has support for",
+        "using": "going with, sticking with",
+        "is used": "is what we use",
         "moved": "pushed back, pushed out, brought forward, moved up, moved back, moved over",
         "because": "due to, so that, owing to",
         "before": "prior to, ahead of",
@@ -108,7 +139,8 @@ PHRASES = {
         "default": "by default",
         "now": "from now on, going forward, these days, as of now, as of today, right now,"
         " at the moment, starting today, effective immediately",
-        "always": "at all times, make sure to, be sure to, remember to, make sure that, make sure",
+        "always": "at all times, make sure to, be sure to, remember to, make sure that,"
+        " make sure, ensure that, do not forget to, it is important to",
         "actually": "in fact, scratch that, my mistake",
         "free": "free of charge",
     }.items()
@@ -123,6 +155,7 @@ CONTRACTIONS = {
     "dont": ["do", "not"],
     "doesnt": ["does", "not"],
     "let's": ["we"],
+    "two-factor": ["two", "factor"],
     "&": ["and"],
     "=": ["is"],
 }
@@ -139,6 +172,7 @@ LABELS = word_set("""
     guideline agreed decided approved standard
 """)
 CORRECTIONS = word_set("correction update updated actually edit sorry")
+INTERJECTIONS = word_set("no yes yeah sure well oh ok okay btw anyway alright so hey")
 # The word on the left denies the word on the right.
 DENIALS = dict(
     pair.split(":")
@@ -147,8 +181,9 @@ DENIALS = dict(
     deny:allow block:allow inactive:active invalid:valid immutable:mutable insecure:secure
     incompatible:compatible ineligible:eligible irreversible:reversible impossible:possible
     incorrect:correct incomplete:complete disagree:agree distrust:trust lack:have illegal:legal
-    unavailable:available unsafe:safe unstable:stable unhealthy:healthy unlimited:limit
+    unavailable:available unsafe:safe unstable:stable unhealthy:healthy unlimited:max
     unsupported:support unencrypted:encrypt unsigned:sign unpaid:pay unused:use unhappy:happy
-    unnecessary:necessary unreliable:reliable unacceptable:acceptable unlocked:lock unpinned:pin
+    unnecessary:require unreliable:reliable unacceptable:acceptable unlocked:lock unpinned:pin
+    omit:include
 """)
 )

@@ -1,0 +1,186 @@
+"""Bring a freshly parsed claim to one form, whatever its voice and its way of saying no."""
+
+from runlore.language.statements.claims import OBJECT, SUBJECT, TOOL, Claim, Mood, Phrase
+from runlore.language.statements.families import (
+    ATTRIBUTES,
+    CLASSIFIERS,
+    MEASURES,
+    ROLES,
+    SINGLING,
+)
+from runlore.language.statements.grammar import CARRIERS, CHANGES
+from runlore.language.statements.wording import DENIALS
+from runlore.language.statements.words import Word, families_of
+
+# Without a past tense, these order an action and announce no change.
+_ACTIONS = ("push", "transfer", "convert", "move", "promote", "migrate", "drop", "cut", "port")
+
+
+def settle(claim: Claim) -> None:
+    _settle_voice(claim)
+    _settle_having(claim)
+    _settle_change(claim)
+    _settle_switch(claim)
+    _settle_polarity(claim)
+
+
+def implied_keys(claim: Claim) -> frozenset[str]:
+    """The keys that the claim's other words make needless."""
+    words = [word for phrase in claim.phrases for word in phrase.words]
+    kinds = {family for word in words if word.is_name for family in families_of(word)}
+    measures = {noun for word in words for noun in MEASURES.get(word.dimension, ())}
+    implied = set()
+    for phrase in claim.phrases:
+        head = phrase.keys[-1]
+        if len(phrase.words) > 1:
+            is_named = phrase.words[-2].is_name or phrase.role == TOOL
+            is_classified = head in CLASSIFIERS and is_named and not phrase.in_subject
+            implied |= {head} if is_classified or head in measures else set()
+            implied |= {"version"} & measures & set(phrase.keys)
+        if head in kinds and phrase.role in ("as", "for", SUBJECT, TOOL):
+            is_whole_subject = phrase.role == SUBJECT and len(phrase.words) == 1
+            implied |= set() if is_whole_subject else {head}
+        is_carried = (claim.verb, phrase.role) in CARRIERS and not phrase.in_subject
+        if is_carried and (not claim.is_personal or claim.verb == "work"):
+            implied.add(claim.verb)
+    return frozenset(implied)
+
+
+def _recast(claim: Claim, roles: dict[str, str]) -> None:
+    for phrase in claim.phrases:
+        phrase.role = roles.get(phrase.role, phrase.role)
+
+
+def _settle_voice(claim: Claim) -> None:
+    is_naming = claim.verb in ("call", "name") and _has(claim, OBJECT)
+    if claim.passive and not is_naming:
+        _recast(claim, {SUBJECT: OBJECT, "by": SUBJECT})
+    elif claim.passive:
+        claim.verb, claim.passive = "be", False
+        claim.phrases.insert(1, Phrase(SUBJECT, [Word("name", "name")], in_subject=True))
+    if claim.verb in ("choose", "adopt") and not (claim.is_personal and claim.past):
+        claim.verb, claim.past = "use", False
+    if claim.verb == "prefer":
+        _recast(claim, {"to": "over", "instead-of": "over"} if _has(claim, OBJECT) else {})
+    elif claim.verb == "use":
+        _recast(claim, {OBJECT: TOOL, "to": "for"})
+        for phrase in claim.phrases:
+            phrase.in_subject &= phrase.role != TOOL
+    elif claim.verb == "be" and _is_inverted(claim.phrases):
+        _recast(claim, {SUBJECT: OBJECT, OBJECT: SUBJECT})
+        for phrase in claim.phrases:
+            phrase.in_subject = not phrase.in_subject
+        # A sentence's first capital tells nothing, but what is "the team lead" is a name.
+        claim.phrases[0].words[0] = claim.phrases[0].words[0]._replace(is_name=True)
+        claim.phrases.sort(key=lambda phrase: not phrase.in_subject)
+
+
+def _has(claim: Claim, role: str) -> bool:
+    return any(phrase.role == role for phrase in claim.phrases)
+
+
+def _is_inverted(phrases: list[Phrase]) -> bool:
+    """Whether the holder comes first, as in "Dana is the team lead"."""
+    if len(phrases) < 2 or phrases[0].article or phrases[1].in_subject:
+        return False
+    complement = phrases[1]
+    is_owned = complement.words[0].is_speaker
+    if complement.role != OBJECT or not (complement.article == "the" or is_owned):
+        return False
+    head = complement.keys[-1]
+    is_singled = not SINGLING.isdisjoint(complement.keys[:-1])
+    return head in ATTRIBUTES or head in ROLES or is_singled or complement.words[-1].is_name
+
+
+def _settle_having(claim: Claim) -> None:
+    """Read "X has a limit of 5" and "X has a 5 MB limit" as "X's limit is ..."."""
+    if claim.verb != "have" or len(claim.phrases) < 2 or claim.phrases[1].role != OBJECT:
+        return
+    had, following = claim.phrases[1], claim.phrases[2:3]
+    if had.keys[-1] == "allergic" and len(had.words) > 1:
+        claim.verb, claim.passive, had.role = had.words.pop().key, True, "to"
+        _recast(claim, {SUBJECT: OBJECT})
+        return
+    if had.article != "a" or claim.is_personal:
+        return
+    if following and following[0].role == "of" and following[0].words[0].dimension:
+        following[0].role = OBJECT
+    elif had.words[0].dimension not in ("", "number") and len(had.words) > 1:
+        claim.phrases.insert(2, Phrase(OBJECT, [had.words.pop(0)]))
+    else:
+        return
+    claim.verb, had.role, had.in_subject = "be", SUBJECT, True
+
+
+def _settle_change(claim: Claim) -> None:
+    if claim.verb == "replace" and not claim.negated and (claim.past or claim.passive):
+        agent = {} if _has(claim, "with") else {SUBJECT: "to"}
+        _recast(claim, {OBJECT: "from", "with": "to"} | agent)
+        claim.verb = "switch"
+        for phrase in claim.phrases:
+            phrase.in_subject &= phrase.role not in ("from", "to")
+    if claim.verb in ("rewrite", "become") or (claim.verb == "set" and claim.past):
+        claim.verb = {"rewrite": "write", "become": "be"}.get(claim.verb, claim.verb)
+        claim.changed, claim.past = True, False
+    is_event = claim.past or claim.changed or claim.verb not in _ACTIONS
+    is_event |= claim.verb == "move" and _has(claim, SUBJECT) and not _has(claim, OBJECT)
+    is_event &= not claim.negated and claim.mood is Mood.PLAIN
+    if claim.verb in CHANGES and is_event and _has(claim, "to"):
+        claim.changed = claim.reassigns = True
+        claim.past = False
+        dates = [phrase for phrase in claim.phrases if _is_time(phrase)]
+        claim.when = tuple(key for phrase in dates for key in phrase.keys)
+        claim.phrases = [phrase for phrase in claim.phrases if phrase not in dates]
+        _recast(claim, {"from": "instead-of"})
+        _drop_owner(claim)
+    if gone := [phrase for phrase in claim.phrases if phrase.role == "instead-of"]:
+        claim.replaced = frozenset(key for phrase in gone for key in phrase.keys)
+        claim.phrases = [phrase for phrase in claim.phrases if phrase not in gone]
+
+
+def _drop_owner(claim: Claim) -> None:
+    """Make "I changed my gym" a claim about my gym, and not about me."""
+    if claim.is_personal and len(claim.phrases) > 2 and claim.phrases[1].role == OBJECT:
+        owner, owned = claim.phrases[:2]
+        owner.words += owned.words
+        del claim.phrases[1]
+
+
+def _is_time(phrase: Phrase) -> bool:
+    if phrase.in_subject or phrase.role not in ("on", "in", "of", "at", "before", OBJECT):
+        return False
+    last = phrase.words[-1]
+    is_year = last.dimension == "number" and len(last.key) == len("number 2000")
+    is_year &= len(phrase.words) == 1 and phrase.role != OBJECT
+    return last.dimension == "date" or is_year or phrase.keys in (["week"], ["weekend"])
+
+
+def _settle_switch(claim: Claim) -> None:
+    """Read "X is off" and "turn X off" as "disable X"."""
+    if claim.verb not in ("be", "turn", "switch", "leave"):
+        return
+    for phrase in claim.phrases:
+        state = next((word for word in phrase.words if word.text in ("on", "off")), None)
+        if state and phrase.role == OBJECT and not phrase.in_subject:
+            phrase.words.remove(state)
+            if claim.verb == "be":
+                _recast(claim, {SUBJECT: OBJECT})
+            claim.verb = "enable" if state.text == "on" else "disable"
+    claim.phrases = [phrase for phrase in claim.phrases if phrase.words]
+
+
+def _settle_polarity(claim: Claim) -> None:
+    if claim.verb in ("enable", "disable") and claim.past:
+        claim.changed, claim.past = True, False
+    if claim.verb in DENIALS and not claim.negated:
+        claim.verb, claim.negated = DENIALS[claim.verb], True
+    elif claim.verb == "forbid":
+        claim.verb, claim.negated = "allow", not claim.negated
+    if claim.verb == "allow" and (claim.passive or not _has(claim, SUBJECT)):
+        claim.verb, claim.mood = "do", Mood.MAY
+    for phrase in claim.phrases:
+        if phrase.role in (OBJECT, TOOL) and phrase.keys[0] == "no" and len(phrase.words) > 1:
+            claim.negated = not claim.negated
+            del phrase.words[0]
+    if claim.negated and claim.mood is Mood.MAY:
+        claim.mood = Mood.MUST
