@@ -6,7 +6,7 @@ and none can be lost.
 
 import logging
 import time
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable
 from datetime import timedelta
 
@@ -26,25 +26,29 @@ log = logging.getLogger(__name__)
 
 
 def carry_over(service: Service) -> bool:
-    """Carry the next few changes of one scope. Returns whether it did."""
+    """Carry the next few changes of one scope. Returns whether more are known to wait.
+
+    Having caught up it says no, even if writes came meanwhile: the pause gathers them into one
+    transaction, which costs a fraction of many.
+    """
     helix = service.helix
     if helix is None or service.now() < helix.progress.retry_at:
         return False
     progress = helix.progress
     try:
-        carried = _carry_next(service, helix)
+        more = _carry_next(service, helix)
     except HelixUnavailable as error:
         if not progress.failures:
-            log.warning("helix_unavailable", extra={"cause": error.message})
+            log.warning("%s Writes wait for it in the store.", error.message)
         pause = _PAUSE_SECONDS[min(progress.failures, len(_PAUSE_SECONDS) - 1)]
         progress.retry_at = service.now() + timedelta(seconds=pause)
         progress.failures += 1
         progress.compared = False
         return False
     if progress.failures and progress.compared:
-        log.info("helix_available")
+        log.info("HelixDB is back.")
         progress.failures = 0
-    return carried
+    return more
 
 
 def rebuild(service: Service, report: Callable[[int, int], None]) -> int:
@@ -55,6 +59,8 @@ def rebuild(service: Service, report: Callable[[int, int], None]) -> int:
     helix = service.helix
     if helix is None:
         raise ConfigurationError("Name the HelixDB to rebuild, with --helix or RUNLORE_HELIX.")
+    if helix.embedded:
+        helix.embedded.claim()
     deadline = time.monotonic() + _TURN_WAIT_SECONDS
     while time.monotonic() < deadline:
         with helix_marks.writer_turn(service.store) as ours:
@@ -67,13 +73,14 @@ def rebuild(service: Service, report: Callable[[int, int], None]) -> int:
 def _refill(service: Service, helix: Helix, report: Callable[[int, int], None]) -> int:
     with service.store.connect() as connection:
         tenants = scopes.tenant_names(connection)
+    # First, so that a worker sees the backlog if this is cut off.
+    helix_marks.start_over(service.store)
     if helix.embedded:
         helix.embedded.erase()
     else:
         for place in helix.writer.sequences():
             if place.tenant in tenants:
                 helix.writer.clear(place)
-    _compare_marks(service, helix)
 
     done = total = 0
     for tenant in tenants:
@@ -92,6 +99,7 @@ def _carry_next(service: Service, helix: Helix) -> bool:
     progress = helix.progress
     if progress.compared and not progress.waiting:
         progress.waiting.extend(_behind(service))
+        progress.unfinished = False
         if not progress.waiting:
             return False
     if helix.embedded:
@@ -103,13 +111,14 @@ def _carry_next(service: Service, helix: Helix) -> bool:
         if not progress.compared:
             _compare_marks(service, helix)
             progress.compared = True
-        if not progress.waiting:
-            progress.waiting.extend(_behind(service))
+            progress.waiting = deque(dict.fromkeys([*progress.waiting, *_behind(service)]))
         if not progress.waiting:
             return False
         # A scope that fails or has more to carry waits for the others, so it holds none up.
-        _carry(service, helix, progress.waiting.popleft())
-        return True
+        place = progress.waiting.popleft()
+        _, more = _carry(service, helix, place)
+        progress.unfinished |= more
+        return bool(progress.waiting) or progress.unfinished or not progress.compared
 
 
 def _behind(service: Service) -> list[Place]:
@@ -137,10 +146,13 @@ def _carry(service: Service, helix: Helix, place: Place) -> tuple[int, bool]:
     seen = helix.writer.mark(place)
     with service.store.read(place.tenant) as db:
         last = scopes.changed(db, [place.scope])[place.scope]
-    if seen.sequence + bool(seen.after) > last:
-        # It holds writes that the store never had, or has lost to an older backup.
-        helix.writer.clear(place)
-        seen = helix.writer.mark(place)
+        origin = helix_marks.origin(db)
+        if seen.sequence < helix_marks.of(db, [place.scope]).get(place.scope, 0):
+            # It has lost writes here, so it may have elsewhere.
+            helix.progress.compared = False
+    if seen.step and (seen.origin != origin or seen.sequence + bool(seen.after) > last):
+        # It holds another store's writes, or some that this one has lost to an older backup.
+        seen = helix.writer.clear(place)
 
     with service.store.read(place.tenant) as db:
         changes = helix_marks.changes(
@@ -156,10 +168,10 @@ def _carry(service: Service, helix: Helix, place: Place) -> tuple[int, bool]:
     with service.store.read(place.tenant) as db:
         change, finished = project(db, ids, held, service.embedder.name)
 
-    reached = Mark(last)
+    reached = Mark(last, origin=origin)
     if finished < len(changes) or finished == _CHANGES_AT_ONCE:
         sequence, id = changes[finished - 1] if finished else (seen.sequence + 1, seen.after)
-        reached = Mark(sequence - 1, id)
+        reached = Mark(sequence - 1, id, origin)
     helix.writer.apply(place, seen, reached, change)
     helix_marks.save(service.store, place.tenant, {place.scope: reached.sequence})
     return finished, reached.sequence < last

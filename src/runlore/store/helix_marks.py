@@ -1,18 +1,18 @@
 """How far HelixDB has followed each scope, and what it has yet to hear of."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import sqlalchemy as sa
 from filelock import FileLock, Timeout
 
 from runlore.model.memory import Kind
 from runlore.store.database import Store
-from runlore.store.schema import episodes, helix_marks, memories, scopes, tombstones
-from runlore.store.session import _ARRIVALS_IN_A_WRITE as ARRIVALS_IN_A_WRITE
-from runlore.store.session import TENANT, Reader, Writer
+from runlore.store.schema import episodes, helix_marks, memories, scopes, tenants, tombstones
+from runlore.store.session import ARRIVALS_IN_A_WRITE, IDS, TENANT, Reader, Writer
 
 # An entry reaches HelixDB as the fact that it makes, and a fragment only repeats an event.
 CARRIED_KINDS = (Kind.TURN, Kind.OBSERVATION, Kind.FACT, Kind.HEADING)
@@ -51,6 +51,12 @@ def backlog(db: Reader) -> int:
     return count(memories, memories.c.kind.in_(CARRIED_KINDS)) + count(tombstones)
 
 
+def of(db: Reader, names: Iterable[str]) -> dict[str, int]:
+    """Each scope's mark. One that was never carried is absent."""
+    query = helix_marks.select().where(helix_marks.c.tenant == TENANT, helix_marks.c.scope.in_(IDS))
+    return {row.scope: row.sequence for row in db.run_for(names, query)}
+
+
 def all_marks(connection: sa.Connection) -> dict[tuple[str, str], int]:
     return {
         (row.tenant, row.scope): row.sequence for row in connection.execute(helix_marks.select())
@@ -62,11 +68,22 @@ def ever_used(connection: sa.Connection) -> bool:
     return connection.execute(helix_marks.select().limit(1)).first() is not None
 
 
+def origin(db: Reader) -> str:
+    """When the tenant was made: the same in a copy of the store, and in no other store."""
+    query = sa.select(tenants.c.created_at).where(tenants.c.tenant == TENANT)
+    return str(db.run(query).scalar_one().isoformat())
+
+
 def save(store: Store, tenant: str, marks: Mapping[str, int]) -> None:
     """Marks take no number of the tenant's sequence, since no index follows them."""
     with store.transaction(tenant) as connection:
         rows = [{"scope": scope, "sequence": sequence} for scope, sequence in marks.items()]
         Writer(connection, tenant, store.clock(), 0).put(helix_marks, rows)
+
+
+def start_over(store: Store) -> None:
+    with store.transaction() as connection:
+        connection.execute(helix_marks.update().values(sequence=0))
 
 
 def changes(
@@ -85,7 +102,7 @@ def changes(
 def _changes(dialect: str, limit: int) -> sa.Executable:
     def part(
         table: sa.Table, sequence: sa.ColumnElement[int], *where: sa.ColumnElement[bool]
-    ) -> sa.Executable:
+    ) -> sa.Select[Any]:
         # In the order of bytes, as Python sorts them.
         id = table.c.id.collate("BINARY" if dialect == "sqlite" else "C")
         query = sa.select(sequence.label("sequence"), table.c.id).where(

@@ -33,6 +33,8 @@ class Progress:
 
     # The scopes that are behind, which take turns.
     waiting: deque[Place] = field(default_factory=deque)
+    # Whether one of those that had their turn is still behind.
+    unfinished: bool = False
     # Whether the store's marks were checked against HelixDB's own since the last failure.
     compared: bool = False
     failures: int = 0

@@ -39,14 +39,15 @@ class EmbeddedEngine:
         try:
             return dict(self._open().query(cast(QueryRequest, request)))
         except HelixError as error:
-            # The engine's own words can quote a request, so only their class is passed on.
-            kind = type(error.__cause__).__name__
-            if kind == "Transaction":
+            # It has no class of its own: it comes as a storage error.
+            if "transaction conflict" in str(error).lower():
                 raise TransactionConflict from error
             if request.writes:
                 # After a fault of the disk, only a new handle writes again.
                 with self._lock:
                     self._shut()
+            # The engine's own words can quote a request, so only their class is passed on.
+            kind = type(error.__cause__).__name__
             raise HelixUnavailable(f"HelixDB failed a request ({kind} error).") from error
 
     def erase(self) -> None:

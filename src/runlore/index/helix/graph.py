@@ -62,8 +62,12 @@ class Mark:
     # Every change up to this sequence is there, and those of the next up to the id `after`.
     sequence: int = 0
     after: str = ""
+    # Tells the store that it follows from another that has a tenant of the same name.
+    origin: str = ""
     # Counts the writes, so that one which comes late or twice is refused.
     step: int = 0
+    # The length of the vectors last written, for which there is an index. 0 before any.
+    dimensions: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,6 +86,15 @@ class Passage:
     start: int
     text: str
     vector: Vector | None
+
+
+@dataclass(frozen=True, slots=True)
+class Junction:
+    """What one memory leads to: by its own edges, or through one entity or episode."""
+
+    seed: str
+    through: Label
+    members: Sequence[str]
 
 
 @dataclass

@@ -2,13 +2,13 @@
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any, Protocol
 
 import numpy as np
 from helixdb import Predicate, Traversal, g, read_batch
 
-from runlore.index.helix.graph import Label, Place
+from runlore.index.helix.graph import Label, Mark, Place
 from runlore.model.vectors import Vector
 
 
@@ -48,6 +48,8 @@ def read(
     for_writer: bool = False,
 ) -> dict[str, list[dict[str, Any]]]:
     """The rows of each traversal, from one snapshot."""
+    if not traversals:
+        return {}
     batch = read_batch()
     for name, traversal in traversals.items():
         batch = batch.var_as(name, traversal)
@@ -55,6 +57,12 @@ def read(
     text = batch.returning(names).to_json_string()
     answer = engine.run(Request(False, text, parameters or {}, place, names, for_writer))
     return {name: answer[name] or [] for name in names}
+
+
+def read_mark(engine: Engine, place: Place, *, for_writer: bool = False) -> Mark:
+    mark = with_keys(Label.MARK, [place.key()]).values([field.name for field in fields(Mark)])
+    rows = read(engine, place, {"mark": mark}, for_writer=for_writer)["mark"]
+    return Mark(**rows[0]) if rows else Mark()
 
 
 def with_keys(label: Label, keys: Iterable[str]) -> Traversal:

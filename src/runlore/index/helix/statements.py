@@ -30,7 +30,7 @@ def batch_of(steps: tuple[str, ...]) -> str:
     """A transaction of the named steps, which also moves the place's mark."""
     # Unless the mark is where the writer saw it, it stays, and its unique key refuses everything.
     seen = _node(Label.MARK, "mark").where(Predicate.eq("step", Expr.param("seen_step")))
-    moved = _stamped("sequence", "after", "step") | {
+    moved = _stamped("sequence", "after", "origin", "step", "dimensions") | {
         "key": Expr.param("mark"),
         "tenant": Expr.param("tenant"),
         "name": Expr.param("scope_name"),

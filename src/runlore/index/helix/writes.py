@@ -3,7 +3,7 @@
 import time
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 from helixdb import (
@@ -18,11 +18,11 @@ from helixdb import (
 
 from runlore.index.helix.errors import HelixUnavailable, TransactionConflict
 from runlore.index.helix.graph import Change, Held, Label, Mark, Place, Relation, vector_property
-from runlore.index.helix.requests import Engine, Request, read, whole_numbers, with_keys
+from runlore.index.helix.requests import Engine, Request, read, read_mark, whole_numbers, with_keys
 from runlore.index.helix.statements import batch_of
 from runlore.language.terms import terms
 
-_CONFLICT_PAUSES = (0.02, 0.1, 0.5)
+_CONFLICT_PAUSES = (0.02, 0.05, 0.1, 0.2, 0.5, 1, 2)
 _INDEX_WAIT_SECONDS = 10
 _CLEARED_AT_ONCE = 32
 
@@ -49,9 +49,7 @@ class GraphWriter:
         return {Place(row["tenant"], row["name"]): row["sequence"] for row in rows}
 
     def mark(self, place: Place) -> Mark:
-        mark = with_keys(Label.MARK, [place.key()]).values(["sequence", "after", "step"])
-        rows = read(self._engine, place, {"mark": mark}, for_writer=True)["mark"]
-        return Mark(**rows[0]) if rows else Mark()
+        return read_mark(self._engine, place, for_writer=True)
 
     def held(self, place: Place, ids: Collection[str]) -> dict[str, Held]:
         if not ids:
@@ -82,7 +80,8 @@ class GraphWriter:
         for dimensions in {0, *lengths} - self._indexed:
             self._build_indexes(place, dimensions)
             self._indexed.add(dimensions)
-        reached = replace(reached, step=seen.step + 1)
+        dimensions = max(lengths, default=seen.dimensions)
+        reached = replace(reached, step=seen.step + 1, dimensions=dimensions)
         steps = {name: rows for name, rows in _rows(place, change).items() if rows}
         parameters = {
             "scope": place.stamp,
@@ -90,14 +89,12 @@ class GraphWriter:
             "tenant": place.tenant,
             "scope_name": place.scope,
             "seen_step": seen.step,
-            "sequence": reached.sequence,
-            "after": reached.after,
-            "step": reached.step,
+            **asdict(reached),
         }
         self._write(Request(True, batch_of(tuple(steps)), parameters | steps, place))
         return reached
 
-    def clear(self, place: Place) -> None:
+    def clear(self, place: Place) -> Mark:
         """Drop all of a place. Its mark goes back first, so an interruption loses nothing."""
         ours = Predicate.eq("scope", Expr.param("scope"))
         some = {
@@ -117,7 +114,7 @@ class GraphWriter:
             )
             mark = self.apply(place, mark, Mark(), change)
             if not any(left.values()):
-                return
+                return mark
 
     def _build_indexes(self, place: Place, dimensions: int) -> None:
         """The index for vectors of this length or, for 0, all the others."""

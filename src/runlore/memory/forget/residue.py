@@ -1,6 +1,9 @@
 """What a receipt says of the bytes that outlast a forget."""
 
 from runlore.memory.service import Service
+from runlore.store import helix_marks
+
+_DROPPED = "HelixDB drops it when the backlog reaches it, but"
 
 
 def residue_note(service: Service) -> str:
@@ -8,4 +11,22 @@ def residue_note(service: Service) -> str:
         files = "The store's files are scrubbed within a minute, or at a clean stop."
     else:
         files = "PostgreSQL keeps dead rows until its vacuum, and its log until that is recycled."
-    return f"No read returns it any more. {files} Backups made before now still hold it."
+    sentences = ["No read returns it any more.", files, _in_helix(service)]
+    return " ".join([*filter(None, sentences), "Backups made before now still hold it."])
+
+
+def _in_helix(service: Service) -> str | None:
+    if service.helix and service.helix.embedded:
+        return f"{_DROPPED} its files keep the text until `runlore helix rebuild`."
+    if service.helix:
+        return (
+            f"{_DROPPED} its server's files may keep the text until they are deleted and"
+            " `runlore helix rebuild` fills new ones."
+        )
+    with service.store.connect() as connection:
+        if helix_marks.ever_used(connection):
+            return (
+                "This store has been copied to a HelixDB, which keeps the text until"
+                " `runlore helix rebuild` fills new files, or it is deleted."
+            )
+    return None
