@@ -6,7 +6,7 @@ from statistics import fmean
 
 from runlore.wire.memories import LineageNode, Provenance
 
-_WIDTH, _HEIGHT = 248, 92
+_WIDTH, _HEIGHT = 256, 74
 _GAP_ACROSS, _GAP_DOWN = 104, 16
 _MOST_ROWS = 8
 _COLUMN_OF = {"entry": 0, "turn": 0, "episode": 0, "observation": 1, "convention": 3}
@@ -58,9 +58,10 @@ def draw(provenance: Provenance, subject: str) -> Drawing:
         return fmean([boxes[id].y for id in derived[node.id] if id in boxes] or [height])
 
     for across, column in reversed(list(enumerate(columns))):
-        top = (height + _GAP_DOWN - len(column) * (_HEIGHT + _GAP_DOWN)) // 2
+        slot = (height + _GAP_DOWN) // len(column)
+        top = (slot - _HEIGHT - _GAP_DOWN) // 2
         for down, node in enumerate(sorted(column, key=level_with_what_came_of_it)):
-            x, y = across * (_WIDTH + _GAP_ACROSS), top + down * (_HEIGHT + _GAP_DOWN)
+            x, y = across * (_WIDTH + _GAP_ACROSS), top + down * slot
             boxes[node.id] = Box(node, x, y)
 
     return Drawing(

@@ -71,4 +71,4 @@ TEMPLATES = Environment(
 TEMPLATES.filters |= {
     write.__name__: write for write in (counted, moment, relative, unmasked, plain, place)
 }
-TEMPLATES.globals.update(Capability=Capability, static_version=_static_version())
+TEMPLATES.globals.update(Capability=Capability, zip=zip, static_version=_static_version())

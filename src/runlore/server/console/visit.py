@@ -48,7 +48,7 @@ class Arrival:
     def fields(self, name: str) -> list[str]:
         return [str(value) for value in self.form.getlist(name)]
 
-    def url(self, *segments: str, **query: object) -> str:
+    def url(self, /, *segments: str, **query: object) -> str:
         path = "/".join(quote(segment, safe="") for segment in segments)
         given = urlencode({name: value for name, value in query.items() if value})
         return f"{self.request.scope['root_path']}/{path}" + (f"?{given}" if given else "")
@@ -61,7 +61,7 @@ class Arrival:
             return back if back.startswith(self.url()) else self.url()
         return self.here_with()
 
-    def here_with(self, **changes: object) -> str:
+    def here_with(self, /, **changes: object) -> str:
         path = self.request.scope["path"].removeprefix(self.url())
         return self.url(*path.split("/"), **{**self.request.query_params, **changes})
 

@@ -1,5 +1,8 @@
 """The settings of the tenant, and of each workspace."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from starlette.responses import Response
 
 from runlore.model.scopes import workspace_of
@@ -22,28 +25,39 @@ def settings(visit: Visit) -> Response:
 
 
 def save_tenant(visit: Visit) -> Response:
-    visit.ask(
-        routes.PATCH_TENANT_SETTINGS,
-        conventions=_numbers(visit, "candidateExpiryDays"),
-        conversations=_numbers(visit, "inactivityTimeoutSeconds"),
-        screening={"allowedImageHosts": visit.field("allowedImageHosts").replace(",", " ").split()},
-    )
+    hosts = visit.field("allowedImageHosts").replace(",", " ").split()
+    wanted = {
+        "conventions": _numbers(visit, "candidateExpiryDays"),
+        "conversations": _numbers(visit, "inactivityTimeoutSeconds"),
+        "screening": {"allowedImageHosts": hosts},
+    }
+    current = visit.ask(routes.GET_TENANT_SETTINGS).model_dump()
+    visit.ask(routes.PATCH_TENANT_SETTINGS, **_changes(current, wanted))
     return visit.redirect(visit.here, "The tenant's settings are saved.")
 
 
 def save_workspace(visit: Visit) -> Response:
-    promotable = visit.fields("promotable")
+    id, promotable = visit.field("workspace"), visit.fields("promotable")
     categories = {type: {"promotable": type in promotable} for type in visit.fields("type")}
     if added := visit.field("new_type").lower():
         categories[added] = {"promotable": bool(visit.field("new_promotable"))}
-    visit.ask(
-        routes.PATCH_WORKSPACE_SETTINGS,
-        id=visit.field("workspace"),
-        semantic_categories=categories,
-        consolidation=_numbers(visit, *_LIMITS),
-        promotion={"workspaceCandidates": {"enabled": bool(visit.field("candidates"))}},
-    )
+    wanted = {
+        "semanticCategories": categories,
+        "consolidation": _numbers(visit, *_LIMITS),
+        "promotion": {"workspaceCandidates": {"enabled": bool(visit.field("candidates"))}},
+    }
+    current = visit.ask(routes.GET_WORKSPACE_SETTINGS, id=id).model_dump()
+    visit.ask(routes.PATCH_WORKSPACE_SETTINGS, id=id, **_changes(current, wanted))
     return visit.redirect(visit.here, "The workspace's settings are saved.")
+
+
+def _changes(current: Mapping[str, Any], wanted: Mapping[str, Any]) -> dict[str, Any]:
+    """Only these are sent, so that the audit log says what changed and defaults stay defaults."""
+    return {
+        name: _changes(current.get(name, {}), value) if isinstance(value, Mapping) else value
+        for name, value in wanted.items()
+        if value != current.get(name)
+    }
 
 
 def _numbers(visit: Visit, *names: str) -> dict[str, int | str | None]:
