@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from runlore.cli import curate, demo, doctor, helix, keys, mcp, read, reindex, serve, write
+from runlore.cli import curate, demo, doctor, helix, keys, mcp, read, reindex, serve, store, write
 from runlore.cli.output import ExitCode, fail, say
 from runlore.model.errors import InvalidInput, RunloreError, TooLarge
 
@@ -69,5 +69,8 @@ app.command()(curate.forget)
 app.command()(doctor.doctor)
 app.command()(reindex.reindex)
 app.command()(serve.worker)
+app.command()(store.backup)
+app.command()(store.restore)
+app.add_typer(store.app, name="store")
 app.add_typer(keys.app, name="keys")
 app.add_typer(helix.app, name="helix")

@@ -57,6 +57,13 @@ def _engine(url: sa.URL, *, ping: bool = False, **connect_args: object) -> sa.En
     )
 
 
+def existing_file(folder: Path) -> Path:
+    """For work that would be pointless on the empty store that opening a wrong folder makes."""
+    if not (folder / DATABASE_FILE).is_file():
+        raise ConfigurationError(f"There is no store in {folder}. Name its folder with --data.")
+    return folder / DATABASE_FILE
+
+
 def sqlite_engine(folder: Path) -> sa.Engine:
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)

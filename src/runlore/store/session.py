@@ -16,7 +16,7 @@ TENANT: sa.BindParameter[str] = sa.bindparam("this_tenant")
 IDS: sa.BindParameter[Sequence[str]] = sa.bindparam("ids", expanding=True)
 
 _IDS_AT_ONCE = 500
-_ARRIVALS_IN_A_WRITE = 1 << 22
+ARRIVALS_IN_A_WRITE = 1 << 22
 
 
 def batched(items: Iterable[T], size: int = _IDS_AT_ONCE) -> Iterator[list[T]]:
@@ -63,7 +63,7 @@ class Writer(Reader):
     def arrival(self) -> int:
         """A number greater than any that this tenant was given before."""
         self._arrivals += 1
-        return self.sequence * _ARRIVALS_IN_A_WRITE + self._arrivals
+        return self.sequence * ARRIVALS_IN_A_WRITE + self._arrivals
 
     def put(self, table: sa.Table, rows: Sequence[Mapping[str, Any]]) -> None:
         """Insert rows of this tenant, replacing any with the same key."""
