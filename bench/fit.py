@@ -7,6 +7,7 @@ import argparse
 import json
 import random
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -23,12 +24,19 @@ from runlore.memory.recall.query import read_query
 from runlore.memory.recall.signals import measure
 from runlore.model.clock import system_clock
 
-# How much each kind of question counts. Look-ups are made here, from the turns themselves: they
-# keep the weights honest about exact words, which the files' own questions seldom use.
-SHARES = {"locomo": 0.62, "beam": 0.26, "lookup": 0.12}
-LOOKUPS_A_FILE = 40
-# The files have no facts and no second user, and few identifiers, so these are set and not fitted.
-SET = {"doubt": -1.5, "someone_else": -2.5, "identifier": 3.0}
+# How much each kind of question counts. The last two are made here from the files, and keep the
+# weights honest where their own questions do not go: exact words, and a few unrelated statements.
+SHARES = {"locomo": 0.58, "beam": 0.3, "lookup": 0.05, "few": 0.07}
+MADE_A_FILE = 40
+# The files have no facts, no second user and few identifiers, so these are set and not fitted.
+# A turn's own match has a floor, or it would not stand out in a memory of one short session.
+BOUNDS = {
+    "doubt": (-1.5, -1.5),
+    "someone_else": (-3.0, -3.0),
+    "identifier": (3.0, 3.0),
+    "meaning": (1.5, np.inf),
+    "words": (0.5, np.inf),
+}
 RIDGE = 2e-3
 FOLDS = 5
 
@@ -42,9 +50,9 @@ class Case:
     evidence: int
 
 
-def ask(text, shelf, embedder, keep=lambda _: True):
+def ask(text, shelf, embedder):
     query = read_query(text, embedder.embed_words, system_clock(), [shelf], "bench")
-    return query, rank.gather(query, [shelf], TOP, keep)
+    return query, rank.gather(query, [shelf], TOP, lambda _: True)
 
 
 def lookups(turns, chance):
@@ -61,12 +69,28 @@ def lookups(turns, chance):
                 yield {"question": question, "evidence": [turn["id"]]}
 
 
+def among_few(conversation, embedder, chance):
+    """A question's one answer among other turns of its speaker, all said in one go."""
+    turns = {turn["id"]: turn for turn in conversation["turns"]}
+    single = [each for each in conversation["questions"] if len(each["evidence"]) == 1]
+    for question in single[:MADE_A_FILE]:
+        answer = turns[question["evidence"][0]]
+        others = [t for t in turns.values() if t["role"] == answer["role"] and t is not answer]
+        few = chance.sample([answer, *chance.sample(others, 24)], 25)
+        together = {"session": "one", "timestamp": answer["timestamp"]}
+        yield question, shelve([turn | together for turn in few], embedder)
+
+
 def read_cases(conversations, shelves, embedder):
     for name, conversation in conversations.items():
-        made = lookups(conversation["turns"], random.Random(name))
-        asked = [(family(name), question) for question in conversation["questions"]]
-        for kind, question in asked + [("lookup", next(made)) for _ in range(LOOKUPS_A_FILE)]:
-            query, pool = ask(question["question"], shelves[name], embedder)
+        chance, whole = random.Random(name), shelves[name]
+        made = islice(lookups(conversation["turns"], chance), MADE_A_FILE)
+        for kind, question, shelf in (
+            *((family(name), question, whole) for question in conversation["questions"]),
+            *(("lookup", question, whole) for question in made),
+            *(("few", *each) for each in among_few(conversation, embedder, chance)),
+        ):
+            query, pool = ask(question["question"], shelf, embedder)
             evidence = set(question["evidence"])
             is_evidence = np.array([memory.id in evidence for memory in pool.memories])
             yield Case(name, kind, measure(query, pool), is_evidence, len(evidence))
@@ -102,10 +126,7 @@ def fit(cases, names):
         gradient = slope.astype(np.float32) @ values + 2 * RIDGE * weights
         return RIDGE * weights @ weights - worth @ np.log(chance), gradient
 
-    bounds = [
-        (SET[name] * unit,) * 2 if name in SET else (None, None)
-        for name, unit in zip(names, scale.tolist(), strict=True)
-    ]
+    bounds = np.array([BOUNDS.get(name, (-np.inf, np.inf)) for name in names]) * scale[:, None]
     found = minimize(loss, np.zeros(len(names)), jac=True, method="L-BFGS-B", bounds=bounds)
     return dict(zip(names, (found.x / scale).tolist(), strict=True))
 

@@ -19,6 +19,8 @@ NOBODY = -1
 DAYS_TO_TELL = 7
 # The newest memories are always candidates: they may correct what the search finds.
 NEWEST = 4
+# A sitting is numbered as its session's number times this, plus its day.
+DAYS_IN_ALL = 1 << 22
 
 
 @dataclass(frozen=True, slots=True)

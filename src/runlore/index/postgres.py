@@ -5,16 +5,10 @@ from contextlib import contextmanager
 from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 
-from runlore.index.candidates import (
-    DAYS_TO_TELL,
-    NOBODY,
-    Candidates,
-    Floats,
-    Indices,
-    Keep,
-    Probe,
-)
+from runlore.index.candidates import DAYS_TO_TELL, NEWEST, NOBODY, Candidates, Indices, Keep, Probe
+from runlore.index.vectors import centre_of, dots, shortlist_for
 from runlore.index.words import impact, rarity
 from runlore.language.terms import terms
 from runlore.model.memory import Memory
@@ -31,10 +25,6 @@ from runlore.store.session import Reader, batched
 # Gives the memories of so many passages, best first.
 _Search = Callable[[int], list[str]]
 
-_NEWEST = 4
-_SHORTLIST = 6
-_LEAST_SHORTLIST = 256
-_SHRINKAGE = 30
 _DAYS_IN_ALL = 1 << 22
 # What `neighbours` reads of a text.
 _OPENING = 2_000
@@ -72,8 +62,10 @@ class PostgresShelf:
         with self._look(list(dict.fromkeys(terms(text[:_OPENING]))), vector) as look:
             found = look.read([*look.by_words(None, limit), *look.by_vector(None, limit)])
             passages = look.passages([memory.id for memory in found])
-        cosines, _ = look.cosines(passages)
-        nearest = np.maximum.reduceat(cosines, _firsts(passages)).clip(max=1) if found else cosines
+        if not found:
+            return []
+        cosines = dots(np.atleast_2d(() if vector is None else vector), look.vectors(passages))[0]
+        nearest = np.maximum.reduceat(cosines, _firsts(passages)).clip(max=1)
         return sorted(zip(found, nearest.tolist(), strict=True), key=lambda pair: -pair[1])
 
     def candidates(self, probe: Probe) -> Candidates | None:
@@ -96,8 +88,8 @@ class PostgresShelf:
         with self._store.snapshot() as connection:
             look = _Look(Reader(connection, self._key.tenant), shelf, wanted, self.passages)
             if tally:
-                mean = tally.vector_sum / (tally.passages + _SHRINKAGE)
-                look.space, look.vector, look.mean = space, vector, mean.astype(np.float32)
+                look.space, look.vector = space, vector
+                look.centre = centre_of(tally.vector_sum, tally.passages)
             yield look
 
 
@@ -114,7 +106,7 @@ class _Look:
         # Left unset if the shelf has no vectors that compare with the query's.
         self.space: int | None = None
         self.vector: Vector | None = None
-        self.mean = np.zeros(0, np.float32)
+        self.centre = np.zeros(0, np.float32)
 
     def by_words(self, days: Days, count: int) -> list[str]:
         rarest = [at for at in self._holding.argsort(kind="stable") if self._holding[at]][:_TERMS]
@@ -132,8 +124,8 @@ class _Look:
     def by_vector(self, days: Days, count: int) -> list[str]:
         if self.space is None or self.vector is None:
             return []
-        shortlist = max(_LEAST_SHORTLIST, _SHORTLIST * count)
-        away = self.vector - self.mean
+        shortlist = shortlist_for(count)
+        away = self.vector - self.centre
         return queries.by_vector(
             self._db, self._shelf, self.space, self.vector, away, days, shortlist, count
         )
@@ -169,17 +161,12 @@ class _Look:
     def passages(self, ids: Sequence[str]) -> list[Passage]:
         return queries.passages(self._db, self._shelf, self.space, ids, set(self.lexemes))
 
-    def cosines(self, passages: Sequence[Passage]) -> tuple[Floats, Floats]:
-        """Plain and centred. A passage with no vector gets 0."""
-        plain, centred = np.zeros((2, len(passages)), np.float32)
-        embedded = [at for at, passage in enumerate(passages) if passage.vector is not None]
-        if embedded and self.vector is not None:
-            values = np.array([passages[at].vector for at in embedded], np.float32)
-            plain[embedded] = values @ self.vector
-            values, query = values - self.mean, self.vector - self.mean
-            lengths = np.sqrt((values * values).sum(axis=1) * (query @ query) + 1e-6)
-            centred[embedded] = values @ query / lengths
-        return plain, centred
+    def vectors(self, passages: Sequence[Passage]) -> NDArray[np.float16]:
+        values = np.zeros((len(passages), len(self.centre)), np.float16)
+        for at, passage in enumerate(passages):
+            if passage.vector is not None:
+                values[at] = passage.vector
+        return values
 
 
 def _search(look: _Look, probe: Probe) -> set[str]:
@@ -189,7 +176,7 @@ def _search(look: _Look, probe: Probe) -> set[str]:
         found.update(look.kept(partial(search, None), probe.depth, probe.keep))
         if days:
             found.update(look.kept(partial(search, days), probe.depth // 3, probe.keep))
-    found.update(look.kept(look.newest, max(_NEWEST, probe.depth - len(found)), probe.keep))
+    found.update(look.kept(look.newest, max(NEWEST, probe.depth - len(found)), probe.keep))
     return found
 
 
@@ -214,7 +201,6 @@ def _describe(
             impacts[row[name], at] = impact(repeats, passage.length)
     day = np.array([memory.valid_from.toordinal() for memory in kept], np.intp)
     first_passage = _firsts(passages)
-    cosine, centred = look.cosines(passages)
     return Candidates(
         memories=kept,
         before=before,
@@ -224,8 +210,8 @@ def _describe(
         traits=np.array([passages[at].traits for at in first_passage], np.intp),
         first_passage=first_passage,
         spans=np.array([(passage.start, passage.end) for passage in passages], np.int32),
-        cosine=cosine,
-        centred=centred,
+        vectors=look.vectors(passages),
         impacts=impacts,
         rarity=look.rarity,
+        centre=look.centre,
     )

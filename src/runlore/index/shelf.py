@@ -13,12 +13,12 @@ from itertools import islice
 
 import numpy as np
 
-from runlore.index.candidates import DAYS_TO_TELL, NEWEST, NOBODY, Candidates, Indices, Probe
+from runlore.index.candidates import DAYS_IN_ALL, DAYS_TO_TELL, NEWEST, NOBODY, Candidates, Indices, Probe
 from runlore.index.columns import best, runs, with_room
 from runlore.index.threads import Threads
 from runlore.index.vectors import VectorIndex, dots
 from runlore.index.words import Matches, WordIndex
-from runlore.language.passages import split_passages
+from runlore.language.passages import all_spans
 from runlore.language.terms import terms
 from runlore.language.traits import traits_of
 from runlore.model.memory import WRITER_ROLES, Memory
@@ -29,9 +29,8 @@ _BYTES_A_MEMORY = 1_300
 _BYTES_WHEN_EMPTY = 3_000
 _BLANKS_ALLOWED = 256
 # What `neighbours` reads of a text and of the postings, so that its cost stays flat.
-_OPENING = 2_000
+NEIGHBOURS_READ = 2_000
 _POSTINGS = 4_000
-_DAYS_IN_ALL = 1 << 22
 
 
 class Shelf:
@@ -78,9 +77,7 @@ class Shelf:
 
     def put(self, memory: Memory, embedding: Embedding | None) -> None:
         """Insert or replace. Passages that have no vector yet are still found by their words."""
-        spans = list(embedding.spans) if embedding else []
-        if not spans or spans[-1][1]:
-            spans += split_passages(memory.content, spans[-1][1] if spans else 0)
+        spans = all_spans(memory.content, embedding.spans if embedding else ())
         passages = [terms(memory.content[start:end]) for start, end in spans]
         with self._lock:
             self._remove(memory.id)
@@ -94,7 +91,7 @@ class Shelf:
         self, text: str, vector: Vector | None, limit: int
     ) -> list[tuple[Memory, float]]:
         """Up to `limit` nearest by vector and `limit` best by words, nearest first."""
-        wanted = terms(text[:_OPENING])
+        wanted = terms(text[:NEIGHBOURS_READ])
         with self._lock:
             matches = self._words.matches(self._words.rarest(wanted, _POSTINGS))
             matching, scores = matches.scores(self._row_count)
@@ -186,7 +183,7 @@ class Shelf:
             memories=[self._memories[slot] for slot in slots.tolist()],
             before=beside[:, 0],
             after=beside[:, 1],
-            sitting=links[:, 2] * _DAYS_IN_ALL + day,
+            sitting=links[:, 2] * DAYS_IN_ALL + day,
             day=day,
             traits=columns[:, _TRAITS],
             first_passage=first_passage,
@@ -246,7 +243,7 @@ class Shelf:
                 del self._speakers[memory.role]
 
     def _pack(self) -> None:
-        memories, slots, all_spans, vectors = (
+        memories, slots, old_spans, vectors = (
             self._memories,
             self._slots,
             self._spans,
@@ -255,6 +252,6 @@ class Shelf:
         self._clear()
         for slot, memory in memories.items():
             first, count, _ = slots[slot].tolist()
-            spans = all_spans[first : first + count].tolist()
+            spans = old_spans[first : first + count].tolist()
             passages = [terms(memory.content[start:end]) for start, end in spans]
             self._add(memory, spans, passages, vectors.read(first, first + count))

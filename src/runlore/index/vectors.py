@@ -21,7 +21,7 @@ def centre_of(total: NDArray[np.floating[Any]], count: int) -> Vector:
     return (total / (count + 30)).astype(np.float32)
 
 
-def dots(some: Vector, stored: NDArray[np.float16]) -> Floats:
+def dots(some: NDArray[np.floating[Any]], stored: NDArray[np.float16]) -> Floats:
     """A row for each of `some`. NumPy is many times slower with half-precision numbers."""
     if not stored.size:
         return np.zeros((len(some), len(stored)), np.float32)

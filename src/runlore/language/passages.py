@@ -1,7 +1,7 @@
 """Cut a long text into passages that are short enough to be found by one of their sentences."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 # Counted in UTF-8, which tracks a model's tokens across scripts better than characters do.
 PASSAGE_BYTES = 480
@@ -28,3 +28,10 @@ def split_passages(text: str, start: int = 0) -> Iterator[tuple[int, int]]:
             end = next((found.end() for found in breaks if found), end)
         yield start, end
         start = end
+
+
+def all_spans(text: str, embedded: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
+    """The passages that have vectors, then the rest of the text's."""
+    if embedded and not embedded[-1][1]:
+        return list(embedded)
+    return [*embedded, *split_passages(text, embedded[-1][1] if embedded else 0)]

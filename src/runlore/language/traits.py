@@ -19,6 +19,8 @@ class Trait(IntFlag):
     NAMES = auto()
     # Says that something is no longer as it was.
     CHANGES = auto()
+    # Opens by taking back what was just said.
+    CORRECTS = auto()
     # A wish that is meant to hold from now on.
     STANDING = auto()
 
@@ -41,7 +43,7 @@ _CUES = {
         correction actually now nowadays anymore longer instead moved relocated switched changed
         updated update upgraded downgraded replaced migrated rescheduled postponed pushed quit
         increased decreased raised lowered reduced bumped renamed extended sold stopped scratch
-        promoted became new ahora maintenant jetzt agora
+        promoted became joined started new ahora maintenant jetzt agora
     """),
 }
 _PATTERNS = {
@@ -50,6 +52,11 @@ _PATTERNS = {
     Trait.COUNTS: re.compile(r"\d"),
     Trait.NAMES: re.compile(r" (?<=[a-z] )[\"“]?[A-Z][a-z]"),
     Trait.CHANGES: re.compile("现在|更正|搬到|搬家|改成|改为|换成|换了"),
+    Trait.CORRECTS: re.compile(
+        r"\A\W*(?:(?:oh|no|wait|sorry|oops)\W+)*(?:correction|actually|scratch that|make that"
+        r"|i meant?|my mistake|on second thoughts?|change of plans?|更正)",
+        re.IGNORECASE,
+    ),
     Trait.STANDING: re.compile(
         r"\A(?:please,? )?(?:always|never|from now on|i(?:'d)? (?:\w+ )?prefer)\b", re.IGNORECASE
     ),

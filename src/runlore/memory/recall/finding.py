@@ -13,6 +13,7 @@ from runlore.model.memory import Kind, Status
 
 # Ranked beyond a list's limit, to fill the places of copies.
 SPARE_HITS = 5
+_READ_FROM_START = 200
 
 
 def standing(as_of: datetime | None, query: Query | None = None) -> Keep:
@@ -47,7 +48,9 @@ def context_item(hit: Hit, links: Sequence[Link] = ()) -> Item:
     if memory.valid_to:
         marks.append(f"until {memory.valid_to.date()}")
     marks += [f"conflicts with {link.other_id}" for link in links if link.conflict][:1]
-    return Item(memory.public_id, hit.passage, memory.valid_from, ", ".join(marks))
+    # A long text may be cut to fit, so it starts where it matches.
+    text = f"… {hit.passage[hit.focus :]}" if hit.focus > _READ_FROM_START else hit.passage
+    return Item(memory.public_id, text, memory.valid_from, ", ".join(marks))
 
 
 def degraded(service: Service, query: Query) -> str | None:

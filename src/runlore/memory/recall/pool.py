@@ -16,8 +16,9 @@ from runlore.model.memory import Memory
 # A passage with no vector is taken to be this near if it holds all of the query's words.
 _NEAR_BY_WORDS = 0.6
 _SITTINGS_A_SHELF = 1 << 48
-# A term in more than one passage of twenty is no identifier, however it is spelled.
+# A term with less than this share of the rarest one's rarity identifies nothing: a year, say.
 _IDENTIFYING = 0.5
+_ALL = np.ones(1, np.float32)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -121,15 +122,12 @@ def _by_vector(query: Query, found: Candidates, guess: Floats) -> tuple[Floats, 
     facets = query.vector if query.facets is None else query.facets
     asked = np.vstack([found.centre, query.vector, facets])
     products, of_centre = dots(asked, found.vectors), asked @ found.centre
-    # (a - c)·(p - c) / |a - c| |p - c|, where a and p have unit length.
-    lengths = np.sqrt(1 + of_centre[0] - 2 * products[0])
-    own_lengths = np.sqrt(1 + of_centre[0] - 2 * of_centre[1:, None])
-    centred = products[1:] - products[0] + (of_centre[0] - of_centre[1:, None])
-    centred = np.where(products[1] == 0, guess, centred / (lengths * own_lengths))
-    return products[1], centred[0], share[:, None] * centred[1:]
-
-
-_ALL = np.ones(1, np.float32)
+    # a·(p - c) / |p - c|, where the passage's vector p has unit length and c is the centre.
+    along = products[1:] - of_centre[1:, None]
+    # The whole query is a text like the others, so it is centred too. A word is not.
+    along[0] = (along[0] - products[0] + of_centre[0]) / np.sqrt(1 + of_centre[0] - 2 * of_centre[1])
+    along = np.where(products[1] == 0, guess, along / np.sqrt(1 + of_centre[0] - 2 * products[0]))
+    return products[1], along[0], share[:, None] * along[1:]
 
 
 def _shares(weights: Floats) -> Floats:

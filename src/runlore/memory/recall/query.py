@@ -23,8 +23,13 @@ _FRAMING = frozenset(
         mention say tell talk discuss conversation chat kind type sort likely summary summarize
         summarise describe recall remember remind according give please thing both all only ever
         many much often long time during while after before recently throughout across different
-        aspect bring currently now nowadays previously
+        aspect bring brought currently now nowadays previously
     """)
+)
+# How the answer is to be laid out. Elsewhere "list" and "order" are things like any other.
+_LAYOUT = re.compile(
+    r"(?:^|\byou )list\b|\bin (?:wh\w+ )?order\b|\border in which\b|\bwalk me\b|\bhelp me\b",
+    re.IGNORECASE,
 )
 _ASKS_WHEN = re.compile(r"\bwhen\b|\bhow long\b|\b(?:what|which) (?:date|day|time|month|year)\b")
 _ASKS_COUNT = re.compile(r"\bhow (?:many|much|old|often|long)\b")
@@ -33,6 +38,9 @@ _ASKS_OF_SELF = re.compile(r"\b(?:i|my|mine)\b")
 _ASKS_ASSISTANT = re.compile(
     r"\b(?:did|have|had) you\b|\byour? (?:\w+ed|said|told|gave|wrote|advice|answer|suggestions?)\b"
     r"|\b(?:assistant|summar\w+)\b"
+)
+_ASKS_EVENT = re.compile(
+    r"\b(?:did|was|were)\b(?!.{0,30}\b(?:say|tell|mention|decide|agree|choose|settle|last)\b)"
 )
 # "Before" alone is no question about the past: "what must run before a deploy?"
 _ASKS_EARLIER = re.compile(
@@ -67,6 +75,8 @@ class Query:
     asks_of_self: bool
     asks_assistant: bool
     asks_earlier: bool
+    # It asks what happened, and not how things stand.
+    asks_event: bool
 
 
 def read_query(
@@ -79,7 +89,7 @@ def read_query(
     """`vector_of` gives a text's vector, or rows as `Embedder.embed_words` does."""
     named = _named(text, {name for shelf in shelves for name in shelf.speakers()})
     names = dict.fromkeys(term for word in named for term in terms(word))
-    said = [term for term in dict.fromkeys(terms(text)) if term not in names]
+    said = [t for t in dict.fromkeys(terms(_LAYOUT.sub(" ", text))) if t not in names]
     topic = ([term for term in said if term not in _FRAMING] or said or list(names))[:_MOST_TERMS]
     meant = _without(text, named) if named and said else text
     words = meant.split()
@@ -107,6 +117,7 @@ def read_query(
         asks_of_self=bool(_ASKS_OF_SELF.search(lowered)),
         asks_assistant=bool(_ASKS_ASSISTANT.search(lowered)),
         asks_earlier=bool(_ASKS_EARLIER.search(text)),
+        asks_event=bool(_ASKS_EVENT.search(lowered)),
     )
 
 

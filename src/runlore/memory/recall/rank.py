@@ -10,6 +10,7 @@ import numpy as np
 
 from runlore.index.candidates import Floats, Indices, Keep, Probe, Searchable
 from runlore.index.columns import best
+from runlore.memory.recall.changes import lifts
 from runlore.memory.recall.pool import Pool, pool_of
 from runlore.memory.recall.query import Query
 from runlore.memory.recall.signals import measure
@@ -47,9 +48,12 @@ def rank(query: Query, shelves: Sequence[Searchable], *, limit: int, keep: Keep)
     if pool is None:
         return []
     signals = measure(query, pool)
-    weights = np.array([WEIGHTS.get(name, 0) for name in signals], np.float32)
+    weights = np.array([WEIGHTS[name] for name in signals], np.float32)
     points = np.array(list(signals.values()), np.float32).T * weights
     scores = points.sum(axis=1)
+    lift = lifts(query, pool, scores)
+    scores += lift
+    points, names = np.column_stack([points, lift]), [*signals, "order_in_time"]
     top = best(scores, limit)
     odds = sum(_ANSWERED[name] * value for name, value in evidence(query, pool, top).items())
     relevance = np.exp((scores[top] - scores[top[0]]) / _POINTS_A_STEP) / (1 + math.exp(-odds))
@@ -61,7 +65,7 @@ def rank(query: Query, shelves: Sequence[Searchable], *, limit: int, keep: Keep)
     ):
         memory = pool.memories[at]
         passage, focus = _shown(memory.content, start, end)
-        explained = dict(zip(signals, given, strict=True))
+        explained = dict(zip(names, given, strict=True))
         hits.append(Hit(memory, passage, min(cosine, 1.0), share, explained, focus))
     return hits
 

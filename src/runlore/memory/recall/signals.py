@@ -66,7 +66,8 @@ def _surroundings(pool: Pool, match: Floats, wanted: NDArray[np.bool_]) -> Signa
     yield "nearby_words", _of_best(nearby[:, :terms].sum(axis=1))
     yield "nearby_meaning", _of_best(nearby[:, terms:-1].sum(axis=1))
 
-    asked = np.append(match * _has(pool, Trait.ASKS), 0)
+    asks = np.add(_has(pool, Trait.ASKS), _has(pool, Trait.ENDS_ASKING), dtype=np.float32)
+    asked = np.append(match * asks / 2, 0)
     yield "answers_match", asked[pool.before]
     yield "reply_matches", np.append(match * ~wanted, 0)[pool.after]
     yield "opens_session", (pool.before == NOBODY) & (pool.sitting >= 0)
@@ -105,6 +106,7 @@ def _speakers(query: Query, pool: Pool) -> Signals:
     yield "named_alone", (named | about) & (len(query.speakers) == 1)
     yield "assistant", machine & (not query.asks_assistant)
     is_theirs = (pool.sitting >= 0) | _has(pool, Trait.FIRST_PERSON)
+    yield "assistant_asked_for", machine & query.asks_assistant
     yield "someone_else", ~asker & ~machine & is_theirs & (query.asks_of_self and asker.any())
 
 
@@ -115,6 +117,7 @@ def _dates(query: Query, pool: Pool) -> Signals:
         late = np.maximum(pool.day - last, 0)
         near = ((pool.day >= first) * np.exp(-late / DAYS_TO_TELL)).max(axis=0)
     yield "date", near
+    yield "dated_news", near * _has(pool, Trait.TELLS_TIME)
 
 
 def _kind_of_text(query: Query, pool: Pool, meaning: Floats) -> Signals:
@@ -122,9 +125,10 @@ def _kind_of_text(query: Query, pool: Pool, meaning: Floats) -> Signals:
     yield "tells_when", _has(pool, Trait.TELLS_TIME) & query.asks_when
     yield "tells_count", _has(pool, Trait.COUNTS) & query.asks_count
     yield "tells_name", _has(pool, Trait.NAMES) & query.asks_name
-    yield "standing_wish", (_has(pool, Trait.STANDING) & is_turn) * meaning.clip(0)
+    yield "standing_wish", (_has(pool, Trait.STANDING) & is_turn) * np.sqrt(meaning.clip(0))
     # These tell news from small talk, and only turns can be small talk.
     yield "first_person", _has(pool, Trait.FIRST_PERSON) | ~is_turn
+    yield "names", _has(pool, Trait.NAMES) | ~is_turn
     yield "question", _has(pool, Trait.ENDS_ASKING)
     substance = np.minimum(pool.traits >> SUBSTANCE_SHIFT, _MOST_SUBSTANCE) / _MOST_SUBSTANCE
     yield "substance", np.where(is_turn, np.sqrt(substance), 0.75)

@@ -1,0 +1,132 @@
+"""Current before outdated, and dates in queries."""
+
+from datetime import timedelta
+
+import pytest
+
+from tests.api import texts
+
+CHANGES = [
+    ("I live in Paris", "Correction, I moved to Berlin", "where do I live now?"),
+    ("I live in Paris.", "I live in Berlin.", "Where do I live?"),
+    ("My home is in Leeds.", "We relocated to Porto last month.", "Where is my home?"),
+    ("I work at Acme.", "I quit and joined Globex.", "Where do I work?"),
+    ("I work as a nurse.", "I'm a teacher now.", "What is my job?"),
+    ("I drive a Honda Civic.", "I sold the Civic and bought a Tesla.", "What car do I drive?"),
+    ("My favourite colour is blue.", "Actually, I prefer green now.", "my favourite colour?"),
+    ("I am vegetarian.", "I eat meat again, I'm no longer vegetarian.", "What is my diet?"),
+    ("My phone number is 555-0101.", "My new number is 555-0199.", "What is my phone number?"),
+    ("The launch is on March 3.", "The launch was pushed to April 9.", "When is the launch?"),
+    ("My budget is $500.", "I raised the budget to $800.", "What did I say my budget was?"),
+    ("We use Jest for unit tests.", "We switched to Vitest.", "What do we use for unit tests?"),
+    ("I drink coffee every morning.", "I stopped coffee, tea instead.", "What do I drink?"),
+    ("My manager is Priya.", "Jonas is my manager now.", "Who is my manager?"),
+    ("I use an iPhone.", "I switched to a Pixel.", "Which phone do I use?"),
+    ("Vivo en Madrid.", "Ahora vivo en Sevilla.", "¿Dónde vivo?"),
+    ("我住在北京。", "更正，我搬到上海了。", "我现在住在哪里？"),
+]
+
+
+def turns(api, query, **more):
+    return texts(api.search(query, **more)["hits"]["turns"])
+
+
+def on(day, text):
+    return {"text": text, "timestamp": f"{day}T12:00:00Z"}
+
+
+@pytest.mark.parametrize(("old", "new", "query"), CHANGES)
+@pytest.mark.parametrize("apart", [False, True], ids=["at once", "months apart"])
+def test_the_current_statement_comes_first(api, small_talk, old, new, query, apart):
+    if apart:
+        api.ingest(*(on("2024-01-05", t) for t in [old, *small_talk[:6]]), session_id="winter")
+        api.ingest(*(on("2024-06-05", t) for t in [new, *small_talk[6:]]), session_id="summer")
+    else:
+        api.ingest(old, new)
+    found = turns(api, query)
+    assert found[0] == new
+    assert old in found
+
+
+@pytest.mark.parametrize(
+    "query", ["where did I live before?", "Where did I live before Berlin?", "Where did I use to live?"]
+)
+@pytest.mark.parametrize("consolidated", [False, True])
+def test_a_question_about_earlier_finds_what_was_replaced(api, clock, query, consolidated):
+    api.ingest("I live in Paris", "Correction, I moved to Berlin")
+    if consolidated:
+        clock.advance(hours=1)
+        api.work()
+        assert "Paris" in texts(api.search(query)["hits"]["observations"])[0]
+        now = api.search("where do I live now?")["hits"]
+        assert "Berlin" in now["turns"][0]["text"]
+        assert not any("Paris" in fact for fact in texts(now["observations"]))
+    assert turns(api, query)[0] == "I live in Paris"
+
+
+def test_the_last_of_several_changes_wins_whatever_order_they_arrive_in(api):
+    moves = ["I live in Paris.", "I moved to Berlin.", "I moved to Lisbon."]
+    api.ingest(on("2024-01-01", moves[2]), on("2020-01-01", moves[0]), on("2022-01-01", moves[1]))
+    assert turns(api, "Where do I live?") == moves[::-1]
+    assert turns(api, "Where do I live?", as_of="2023-01-01T00:00:00Z") == moves[1::-1]
+
+
+def test_a_correction_that_repeats_no_word(api, small_talk):
+    api.ingest(
+        *small_talk,
+        "Book the dentist for Tuesday.",
+        {"role": "assistant", "text": "Done."},
+        "Sorry, make that Thursday.",
+    )
+    assert turns(api, "Which day is the dentist?")[0] == "Sorry, make that Thursday."
+
+
+@pytest.mark.parametrize(
+    ("first", "later", "query"),
+    [
+        ("I live in Paris.", "My sister moved to Rome.", "Where do I live?"),
+        ("I live in Paris.", "Tom moved to Rome.", "Where do I live?"),
+        ("My sister lives in Rome.", "I moved to Berlin.", "Where does my sister live?"),
+        ("I live in Paris, near the canal.", "I moved to Berlin.", "What is near me in Paris?"),
+        ("Billing uses PostgreSQL.", "Orders switched to MySQL.", "What does billing use?"),
+        ("I am allergic to peanuts.", "I bought a new nut cracker.", "What am I allergic to?"),
+        ("My dog is called Rex.", "My cat is called Mia.", "What is my dog called?"),
+    ],
+)
+def test_a_change_to_something_else_does_not_go_first(api, first, later, query):
+    api.ingest(first, later)
+    assert turns(api, query)[0] == first
+
+
+def test_before_as_part_of_a_rule_brings_back_no_outdated_fact(api):
+    api.append("We use Jest for unit tests.", type="decision")
+    api.append("We use Vitest for unit tests.", type="decision")
+    found = api.recall("Which unit tests do we run before a deploy?")["workspaceEntries"]
+    assert texts(found) == ["We use Vitest for unit tests."]
+
+
+@pytest.mark.parametrize(
+    ("when", "dish"),
+    [
+        ("in March 2024", "risotto"),
+        ("on 9 July 2024", "paella"),
+        ("on July 9th", "paella"),
+        ("on 2023-11-20", "ramen"),
+        ("in 2023", "ramen"),
+        ("in the summer of 2024", "paella"),
+    ],
+)
+def test_a_date_in_the_query(api, when, dish):
+    for day, cooked in {"2023-11-20": "ramen", "2024-03-14": "risotto", "2024-07-09": "paella"}.items():
+        api.ingest(on(day, f"I cooked {cooked} for dinner."), session_id=day)
+    assert dish in turns(api, f"What did I cook {when}?")[0]
+
+
+@pytest.mark.parametrize(
+    ("when", "dish"),
+    [("yesterday", "soup"), ("three weeks ago", "curry"), ("5 months ago", "stew")],
+)
+def test_a_relative_date_in_the_query(api, clock, when, dish):
+    for days, cooked in {150: "stew", 21: "curry", 1: "soup", 0: "pasta"}.items():
+        api.ingest(on((clock() - timedelta(days)).date(), f"I cooked {cooked} for dinner."))
+    assert dish in turns(api, f"What did I cook {when}?")[0]
