@@ -37,6 +37,7 @@ def test_a_rewording_is_traced(fact):
         "Backups are not kept for two weeks.",
         "Backups run after the export.",
         "Billing is slow because nobody tunes the indexes.",
+        "Postgres 15",
         "",
     ],
 )

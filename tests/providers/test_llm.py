@@ -6,7 +6,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from runlore.providers.llm import CALL_CHARACTERS, CALL_ITEMS, LLM, LLMFailure, Source
+from runlore.providers import prompts
+from runlore.providers.llm import CALL_CHARACTERS, CALL_ITEMS, LLM, Found, LLMFailure, Source
 from tests.scripted_llm import Raw, ScriptedLLM, faithful
 
 AT = datetime(2024, 5, 15, tzinfo=UTC)
@@ -17,12 +18,16 @@ def source(text=TEXT):
     return Source(text, "ana", AT, "decision")
 
 
-def extract(server, *sources, key="sk-private", timeout=5):
+def answers(server, *sources, key="sk-private", timeout=5, enough=100):
     llm = LLM(server.url, "small", key, timeout)
     try:
-        return llm.extract(sources or [source()], goal="Migrate", instructions="only databases")
+        return llm.extract(sources or [source()], goal="Migrate", instructions="only databases", enough=enough)
     finally:
         llm.close()
+
+
+def extract(server, *sources, **options):
+    return [found.facts for found in answers(server, *sources, **options)]
 
 
 def facts(*lists):
@@ -71,6 +76,28 @@ def test_calls_are_batched_and_bounded():
     assert max(map(sum, sizes)) <= CALL_CHARACTERS
 
 
+def test_a_long_text_is_read_no_further_than_is_needed():
+    long = " ".join(f"Queue {n} holds {n} jobs." for n in range(10_000))
+    with ScriptedLLM() as server:
+        extract(server, source(long), enough=2)
+    assert len(server.requests) == 2
+
+
+def test_says_which_sources_were_skipped_and_how_much_was_invented():
+    reply = {"sources": [{"id": 1, "facts": ["Zebras live in Kenya."]}, {"id": 7, "facts": [TEXT]}]}
+    with ScriptedLLM(reply) as server:
+        assert answers(server, source(), source()) == [Found(skipped=True), Found(invented=1)]
+
+
+@pytest.mark.parametrize("shape", [prompts.Extraction, prompts.Summary, prompts.Verdicts])
+def test_a_schema_meets_the_rules_of_strict_mode(shape):
+    schema = shape.model_json_schema()
+    for each in (schema, *schema.get("$defs", {}).values()):
+        assert each["type"] == "object"
+        assert each["additionalProperties"] is False
+        assert each["required"] == list(each["properties"])
+
+
 def test_nothing_to_ask_makes_no_call():
     with ScriptedLLM() as server:
         assert extract(server, source(" ")) == [[]]
@@ -97,9 +124,6 @@ def test_retries_a_passing_outage():
         (Raw(), "broken reply"),
         (TEXT, "broken reply"),
         ({"sources": TEXT}, "broken reply"),
-        (facts(), "broken reply"),
-        (facts([], []), "broken reply"),
-        (facts(["Zebras live in Kenya."]), "broken reply"),
     ],
 )
 def test_a_failure_names_its_cause_and_leaks_nothing(reply, cause):

@@ -11,6 +11,7 @@ from runlore.language.sentences import split_sentences
 
 # The share of a fact's content words that its source must hold. The rest may be rewording.
 _TRACED = 0.75
+_FEWEST_WORDS = 3
 
 _TOKEN = re.compile(
     r"\d++(?:[.,]\d++)*+|[\u3040-\u9fff]|[^\W\d_\u3040-\u9fff]++(?:'[a-z]++)?|[,;()，；]"
@@ -59,6 +60,9 @@ def is_grounded(fact: str, source: str, *, speaker: str, at: datetime) -> bool:
         extra += f" {at.year}"
     if speaker:
         fact = re.sub(rf"(?i)(?<!\w){re.escape(speaker)}(?:['’]s)?(?!\w)", "they", fact)
+    # A word or two picked from the source is traced to it, and states nothing.
+    if len(_tokens(fact)) < min(_FEWEST_WORDS, len(_tokens(source))):
+        return False
     return _is_traced(fact, list(dict.fromkeys([*sentences, *dated])), extra)
 
 

@@ -3,6 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
+from itertools import takewhile
+
+from runlore.language.entities import find_entities
+from runlore.language.lexicon import FUNCTION_WORDS, VERBS, stems, word_set
 
 PLACEHOLDER = "<value>"
 
@@ -15,6 +19,11 @@ _PERSONAL_KEY = re.compile(
     r"(?i:(?:^|_)(?:ids?|dob|e?mail|phone|address|customer|user|account|card)(?:_|$))"
     r"|(?i:(?:first|last|full)_?name)|[a-z]Ids?$"
 )
+_PERSONAL_WORDS = re.compile(
+    r"\b(?:customer|passenger|patient|guest|client|member|user|account|order|booking|reservation)"
+    r"(?: (?:id|number|no\.|name))?:? #?(?:[\w-]{0,40}\d|(?-i:[A-Z][a-z]+ [A-Z]))",
+    re.I,
+)
 # E-mail addresses, and references such as `ord_4821`, `QX7T2B` or `#48213`.
 _REFERENCE = re.compile(
     r"[\w.+-]{1,64}@[\w.-]+\w|\b[A-Za-z][A-Za-z_-]{0,40}\d{3,}[\w-]*|#?\b\d{5,}\b"
@@ -24,30 +33,60 @@ _NAME_OR_NUMBER = re.compile(
     r"(?<=[\w,:(] )(?!I\b)[A-Z]\w+(?: [A-Z]\w+)*|[$€£]?\b\d[\w:/.,-]*(?<!\W)"
 )
 _TOKEN = re.compile(r"<\w+>|\w+(?:[-.:/@'’]\w+)*|\s+|.")
-_WORD = re.compile(r"\w{3,}")
+_WORD = re.compile(r"\w{2,}")
+_LETTERS = re.compile(r"[a-z]{2,}")
+_OPENER = re.compile(r"\b[A-Z][a-z]+\b")
+# "Will" and "May" can be names.
+_NO_NAMES = (FUNCTION_WORDS - {"will", "may"}) | word_set("""
+    hi hello hey please id ids task job request customer user agent reviewer order
+""")
+_DEEDS = frozenset(stems(VERBS))
+_FULL_NAME_OR_NUMBER = re.compile(r"(?<=\w )[A-Z][a-z]+(?: [A-Z][a-z]+)+|\b\d[\w:/.,-]*")
+# Longer texts are written freely, and hold a case's story however their names are masked.
+_LONGEST_TEMPLATE = 25
+_OPENING = 8
 _ADJACENT = re.compile(rf"{PLACEHOLDER}(?:[ ,]*{PLACEHOLDER})+")
 _CLOSE_ENOUGH = 0.5
+_NEARLY_ALL = 0.9
 
 
 class Generaliser:
-    """Made from every text of the runs, since a value in one step may recur in another."""
+    """Made from all the texts of each run, since a value in one step may recur in another."""
 
-    def __init__(self, texts: Sequence[str]) -> None:
-        arguments = [argument for text in texts for argument in _arguments(text)]
+    def __init__(self, runs: Sequence[Sequence[str]]) -> None:
+        wholes = ["\n".join(texts) for texts in runs]
+        arguments = [argument for run in runs for text in run for argument in _arguments(text)]
+        references = [set(_REFERENCE.findall(whole)) for whole in wholes]
         # Two runs for one customer agree on everything, so there agreement shows nothing.
-        self._personal = any(_PERSONAL_KEY.search(key) for key, _, _ in arguments) or any(
-            "@" in reference for text in texts for reference in _REFERENCE.findall(text)
+        self._personal = (
+            any(_PERSONAL_KEY.search(key) for key, _, _ in arguments)
+            or any(_PERSONAL_WORDS.search(whole) for whole in wholes)
+            or any("@" in reference for each in references for reference in each)
         )
-        words = (word for _, value, _ in arguments for word in _WORD.findall(value))
-        self._values = {word for word in words if self._personal and not word.islower()}
+        particulars = [set(_NAME_OR_NUMBER.findall(whole)) for whole in wholes]
+        self._shared = set() if self._personal else set.intersection(*particulars)
+        varied = set.union(*particulars) - self._shared
+        # Runs about cases of their own: even a text with no peer, such as a pitfall, has values.
+        self._has_cases = self._personal or any(references) or any(" " in name for name in varied)
+        # What a name is made of, to know it at the start of a sentence too.
+        values = [value for _, value, _ in arguments] + list(varied)
+        names = {word for value in values for word in _WORD.findall(value) if word.istitle()}
+        parts = (part for each in references for one in each for part in _LETTERS.findall(one))
+        self._names = names.union(map(str.title, parts)) - self._shared
+        prose = _REFERENCE.sub("", "\n".join(wholes))
+        self._written_small = {word for word in _WORD.findall(prose) if word.islower()}
 
     def generalise(self, texts: Sequence[str]) -> str:
         """The first text, with what the others do not share replaced."""
-        first, *others = (self._mask(text, texts) for text in texts)
+        first, *others = self._masked(texts)
         tokens = _TOKEN.findall(first)
         shared = set(range(len(tokens)))
         for other in others if not _KEY.search(first) else ():
             shared &= _shared_positions(tokens, _TOKEN.findall(other))
+        if others and len(shared) < len(tokens) and _is_free_text(first, len(shared) / len(tokens)):
+            agreed = takewhile(shared.__contains__, range(2 * _OPENING))
+            tokens = [*(tokens[at] for at in agreed), PLACEHOLDER]
+            shared = set(range(len(tokens)))
         kept = (
             token if at in shared or not token[0].isalnum() else PLACEHOLDER
             for at, token in enumerate(tokens)
@@ -61,10 +100,13 @@ class Generaliser:
         # Between loose rewordings, a comparison would blank out ordinary words.
         return self.generalise([central] if self._personal else [central, *close])
 
-    def _mask(self, text: str, peers: Sequence[str]) -> str:
+    def _masked(self, texts: Sequence[str]) -> list[str]:
         constant: set[tuple[str, str]] = set()
         if not self._personal:
-            constant = set.intersection(*({a[:2] for a in _arguments(peer)} for peer in peers))
+            constant = set.intersection(*({a[:2] for a in _arguments(text)} for text in texts))
+        return [self._mask(text, constant) for text in texts]
+
+    def _mask(self, text: str, constant: set[tuple[str, str]]) -> str:
         parts, done = [], 0
         for key, value, start in _arguments(text):
             shown = value if (key, value) in constant else f"<{key}>"
@@ -74,10 +116,37 @@ class Generaliser:
 
     def _mask_prose(self, text: str) -> str:
         text = _REFERENCE.sub(PLACEHOLDER, text)
-        if self._personal:
-            text = _NAME_OR_NUMBER.sub(PLACEHOLDER, text)
-            text = _WORD.sub(lambda word: PLACEHOLDER if word[0] in self._values else word[0], text)
-        return text
+        if not self._has_cases:
+            return text
+        text = _NAME_OR_NUMBER.sub(self._unless_shared, text)
+        return _OPENER.sub(self._unless_ordinary, text)
+
+    def _unless_shared(self, found: re.Match[str]) -> str:
+        opens_clause = found.string[found.start() - 2] == ":"
+        is_word = found[0].lower() in _NO_NAMES or (opens_clause and self._is_ordinary(found[0]))
+        return found[0] if is_word or found[0] in self._shared else PLACEHOLDER
+
+    def _unless_ordinary(self, word: re.Match[str]) -> str:
+        """A sentence's first word has its capital either way."""
+        if word[0] in self._shared or self._is_ordinary(word[0]):
+            return word[0]
+        # "Mia Li wants" has by now become "Mia <value> wants".
+        opening = word.string[word.start() : word.end() + 30].replace(f" {PLACEHOLDER}", "", 1)
+        is_name = word[0] in self._names or word[0] in find_entities(opening)
+        return PLACEHOLDER if is_name else word[0]
+
+    def _is_ordinary(self, word: str) -> bool:
+        lowered = word.lower()
+        return lowered in _NO_NAMES or lowered in self._written_small or stems([lowered])[0] in _DEEDS
+
+
+def without_values(text: str) -> str:
+    """The text less its arguments' values, references, numbers and people's names."""
+    parts, done = [], 0
+    for _, value, start in _arguments(text):
+        parts.append(text[done:start])
+        done = start + len(value)
+    return _FULL_NAME_OR_NUMBER.sub("", _REFERENCE.sub("", " ".join([*parts, text[done:]])))
 
 
 def _arguments(text: str) -> Iterator[tuple[str, str, int]]:
@@ -99,6 +168,10 @@ def _end_of_value(text: str, start: int) -> int:
         if not depth:
             return token.end()
     return len(text)
+
+
+def _is_free_text(text: str, share_agreed: float) -> bool:
+    return text.count(" ") >= _LONGEST_TEMPLATE and share_agreed < _NEARLY_ALL
 
 
 def _shared_positions(tokens: Sequence[str], others: Sequence[str]) -> set[int]:

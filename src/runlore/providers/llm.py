@@ -1,8 +1,8 @@
 """An LLM behind any OpenAI-compatible endpoint. Nothing that it says is trusted unchecked."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
@@ -24,6 +24,7 @@ CALL_CHARACTERS = 8_000
 CALL_ITEMS = 20
 _CONTEXT_CHARACTERS = 2_000
 _LONGEST_SUMMARY = 1_000
+_MOST_CLAIMS = 200
 _RETRIES = 2
 # The package reads the last one back, to know that the caller wants the raw reply.
 _HEADERS_SENT = frozenset(
@@ -47,6 +48,24 @@ class Source:
     type: str
 
 
+@dataclass(slots=True)
+class Found:
+    """The model's answer for one source."""
+
+    facts: list[str] = field(default_factory=list)
+    # How many more it claimed, that cannot be traced to the source.
+    invented: int = 0
+    # Whether it left the source, or a part of it, unanswered.
+    skipped: bool = False
+
+    def take(self, claims: Sequence[str], source: Source, text: str) -> None:
+        for claim in dict.fromkeys(map(_one_line, claims[:_MOST_CLAIMS])):
+            if not is_grounded(claim, text, speaker=source.speaker, at=source.at):
+                self.invented += 1
+            elif (fact := resolve_dates(claim, source.at)) not in self.facts:
+                self.facts.append(fact)
+
+
 class LLM:
     """Extracts, summarises and compares. Each method gives a whole answer or raises LLMFailure."""
 
@@ -57,28 +76,26 @@ class LLM:
         self._timeout = timeout
 
     def extract(
-        self, sources: Sequence[Source], *, goal: str | None, instructions: str | None
-    ) -> list[list[str]]:
-        """The facts of each source, without those that cannot be traced to it."""
+        self, sources: Sequence[Source], *, goal: str | None, instructions: str | None, enough: int
+    ) -> list[Found]:
+        """What the model found in each source. One with `enough` facts is read no further."""
         pieces = [(i, text) for i, source in enumerate(sources) for text in _pieces(source.text)]
-        found: list[dict[str, None]] = [{} for _ in sources]
-        claimed = False
+        found = [Found() for _ in sources]
         for batch in _batches([len(text) for _, text in pieces]):
+            asked = dict(enumerate(pieces[n] for n in batch if len(found[pieces[n][0]].facts) < enough))
+            if not asked:
+                continue
             data = {
                 "goal": goal and goal[:_CONTEXT_CHARACTERS],
                 "instructions": instructions and instructions[:_CONTEXT_CHARACTERS],
-                "sources": [_describe(n, sources[pieces[n][0]], pieces[n][1]) for n in batch],
+                "sources": [_describe(id, sources[i], text) for id, (i, text) in asked.items()],
             }
-            answers = self._ask(prompts.EXTRACT, data, prompts.Extraction).sources
-            _check_ids((answer.id for answer in answers), batch)
-            for answer in sorted(answers, key=lambda answer: answer.id):
-                index, text = pieces[answer.id]
-                found[index].update(dict.fromkeys(_grounded(answer.facts, sources[index], text)))
-                claimed = claimed or bool(answer.facts)
-        # A model that only invents must not leave an episode empty: the rules do better.
-        if claimed and not any(found):
-            raise LLMFailure("broken reply: no fact could be traced to its source")
-        return [list(facts) for facts in found]
+            for answer in self._ask(prompts.EXTRACT, data, prompts.Extraction).sources:
+                if piece := asked.pop(answer.id, None):
+                    found[piece[0]].take(answer.facts, sources[piece[0]], piece[1])
+            for i, _ in asked.values():
+                found[i].skipped = True
+        return found
 
     def summarise(self, goal: str | None, facts: Sequence[str]) -> str:
         """A sentence or two about an episode, from its goal and as many facts as fit a call."""
@@ -91,6 +108,8 @@ class LLM:
             raise LLMFailure(f"broken reply: the summary is over {_LONGEST_SUMMARY} characters")
         if not is_supported(summary, [goal or "", *shown]):
             raise LLMFailure("broken reply: the summary cannot be traced to the facts")
+        if goal and is_supported(summary, [goal]):
+            raise LLMFailure("broken reply: the summary only repeats the goal")
         return summary
 
     def judge(self, pairs: Sequence[tuple[str, str]]) -> list[Relation]:
@@ -103,7 +122,8 @@ class LLM:
                 {"id": n, "first": pairs[shown[n]][0], "second": pairs[shown[n]][1]} for n in batch
             ]
             verdicts = self._ask(prompts.JUDGE, {"pairs": data}, prompts.Verdicts).pairs
-            _check_ids((verdict.id for verdict in verdicts), batch)
+            if sorted(verdict.id for verdict in verdicts) != list(batch):
+                raise LLMFailure("broken reply: it does not answer each pair exactly once")
             for verdict in verdicts:
                 relations[shown[verdict.id]] = verdict.relation
         return relations
@@ -191,19 +211,8 @@ def _describe(number: int, source: Source, text: str) -> dict[str, object]:
     }
 
 
-def _grounded(facts: list[str], source: Source, text: str) -> Iterator[str]:
-    for fact in map(_one_line, facts):
-        if is_grounded(fact, text, speaker=source.speaker, at=source.at):
-            yield resolve_dates(fact, source.at)
-
-
 def _one_line(text: str) -> str:
     return " ".join(text.replace("\0", "\ufffd").split())
-
-
-def _check_ids(answered: Iterable[int], asked: range) -> None:
-    if sorted(answered) != list(asked):
-        raise LLMFailure("broken reply: it does not answer each item exactly once")
 
 
 def _pieces(text: str) -> Iterator[str]:

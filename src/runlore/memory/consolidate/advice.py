@@ -33,6 +33,11 @@ def advise(
         if pairs := _unsure_pairs(service, episode, facts, embeddings):
             for pair, ruling in zip(pairs, service.llm.judge(pairs), strict=True):
                 advice.rulings[pair] = _relation(pair[0], ruling)
+    except LLMFailure as failure:
+        extraction.warnings.append(
+            f"The rules compared the facts, because the LLM failed: {failure}"
+        )
+    try:
         summary = service.llm.summarise(episode.goal, [fact.content for fact in facts])
         advice.summary = None if screen(summary) else summary
     except LLMFailure as failure:

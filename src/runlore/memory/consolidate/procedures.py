@@ -87,7 +87,7 @@ def _specific(procedure: Procedure, runs: Sequence[_Run], violations: Sequence[s
 
 def _general(procedure: Procedure, runs: Sequence[_Run], violations: Sequence[str]) -> Procedure:
     outlines = sorted((_outline(run) for run in runs), key=len)
-    words = Generaliser([_text(step) for outline in outlines for _, step in outline])
+    words = Generaliser([[run.goal, *(_text(step) for _, step in _outline(run))] for run in runs])
     steps = []
     for identity, step in outlines[0]:
         peers = [

@@ -1,0 +1,31 @@
+"""A workspace in a store of its own, driven through the public operations."""
+
+import tempfile
+from contextlib import closing, contextmanager
+
+from runlore.access.callers import local_caller
+from runlore.memory.operations import perform
+from runlore.memory.service import Service
+from runlore.settings import read_settings
+
+
+@contextmanager
+def fresh_service(embedder):
+    with (
+        tempfile.TemporaryDirectory() as data,
+        closing(Service.open(read_settings(data=data), embedder=embedder)) as service,
+    ):
+        yield service
+
+
+class Workspace:
+    """Each has a tenant to itself, so that none proposes conventions with another."""
+
+    def __init__(self, service, name):
+        service.store.ensure_tenant(name)
+        self.service, self.name = service, name
+        self.caller = local_caller(service.store, name, "agent")
+
+    def ask(self, route, **fields):
+        request = route.request.model_validate({"workspaceId": self.name, **fields})
+        return perform(self.service, self.caller, route, request)

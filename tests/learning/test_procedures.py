@@ -1,0 +1,140 @@
+import json
+
+import pytest
+
+APPROVED = ("approved_pattern", "Task completed successfully.")
+
+
+def call(tool, **arguments):
+    return ("action", f"{tool}({json.dumps(arguments)})", tool)
+
+
+def refund(customer, order, *more):
+    return [call("find_customer", user_id=customer), *more, call("refund_order", order_id=order)]
+
+
+def prose(*steps):
+    return [("action", step) for step in steps]
+
+
+def learned(api, *, general):
+    found = api.items("/v1/procedures", workspaceId="menu")
+    return [procedure for procedure in found if procedure["general"] is general]
+
+
+def steps(procedure):
+    return [step["text"] for step in procedure["steps"]]
+
+
+def words(procedure):
+    return " ".join([procedure["goal"], *steps(procedure), *procedure["pitfalls"]])
+
+
+def test_looking_around_more_validates_a_procedure_and_acting_otherwise_makes_another(api):
+    api.run("1", *refund("mia_li_3668", "W100"), APPROVED)
+    api.run("2", *refund("tom_ng_1200", "W200", call("get_policy")), APPROVED)
+    api.run("3", *refund("eva_ko_7731", "W300", call("block_card")), APPROVED)
+
+    assert sorted(each["successCount"] for each in learned(api, general=False)) == [1, 2]
+    (general,) = learned(api, general=True)
+    assert steps(general) == [
+        'find_customer({"user_id": <user_id>})',
+        'refund_order({"order_id": <order_id>})',
+        APPROVED[1],
+    ]
+
+
+def test_a_setting_that_never_varied_stays_in_the_general_procedure(api):
+    for service in ("billing", "search"):
+        api.run(service, call("deploy", service=service, region="eu-west"), APPROVED)
+
+    (general,) = learned(api, general=True)
+    assert steps(general)[0] == 'deploy({"service": <service>, "region": "eu-west"})'
+
+
+@pytest.mark.parametrize(
+    "wording",
+    [
+        '{{"user_id": "mia_li_3668", "name": "Mia Li", "order": "{order}", "city": "Austin"}}',
+        "refund user_id=mia_li_3668 name=Mia order={order} city=Austin",
+        "Refunded order {order} of Mia Li (mia_li_3668) in Austin",
+        "Mia Li wanted order {order} refunded to mia.li@example.com, in Austin",
+    ],
+)
+def test_no_value_of_a_customer_stays_even_if_every_run_was_theirs(api, wording):
+    entry = ("action", wording.format(order="W4821"), "refund_order")
+    goal = "Mia wants a refund of $45.90 for order W4821, sent to Austin on May 20"
+    for run in "12":
+        api.run(run, entry, APPROVED, goal=goal)
+    api.run("3", entry, ("violation", "Refunded Tom Ng twice for W7777."), goal=goal)
+
+    (general,) = learned(api, general=True)
+    assert general["pitfalls"] == ["Refunded <value> twice for <value>."]
+    assert "wants a refund" in general["goal"]
+    for value in ("Mia", "mia", "Li", "3668", "W4821", "Austin", "45.90", "May"):
+        assert value not in words(general)
+
+
+def test_runs_in_prose_that_differ_in_values_become_a_general_procedure(api):
+    def release(service, *more):
+        return prose(
+            f"Ran the {service} tests with Playwright",
+            f"Built the image of the {service} service",
+            *more,
+            f"Deployed the {service} service to staging",
+        )
+
+    api.run("1", *release("billing"), APPROVED, goal="Release the billing service")
+    api.run("2", *release("search", "Told the team"), APPROVED, goal="Release the search service")
+    api.run("3", *prose("Rotated the signing keys", "Restarted the gateway"), APPROVED)
+
+    (general,) = learned(api, general=True)
+    assert general["goal"] == "Release the <value> service"
+    assert steps(general)[:3] == [
+        "Ran the <value> tests with Playwright",
+        "Built the image of the <value> service",
+        "Deployed the <value> service to staging",
+    ]
+    assert api.recall("release the menu service")["procedures"][0]["id"] == general["id"]
+
+
+def test_calls_of_other_functions_are_other_steps_without_metadata_too(api):
+    for run, tool in enumerate(("cancel_order", "ship_order")):
+        api.run(str(run), *prose(f"Called {tool} with the order of the customer"), APPROVED)
+
+    assert len(learned(api, general=False)) == 2
+    assert learned(api, general=True) == []
+
+
+def test_a_story_that_one_run_told_is_not_in_the_general_procedure(api):
+    stories = [
+        "the caller's wife has died and he cannot travel, although the fare allows no change at all"
+        " and he has asked twice now for somebody who could make an exception",
+        "the caller is ill and says that she bought insurance, but the system shows none and she"
+        " will not accept that the fare cannot be refunded without it in any way",
+    ]
+    for run, story in enumerate(stories):
+        api.run(str(run), ("action", f"Handed over because {story}", "hand_over"), APPROVED)
+
+    (general,) = learned(api, general=True)
+    assert steps(general)[0] == "Handed over because the <value>"
+
+
+def test_a_failed_run_lowers_only_the_procedure_that_it_followed(api):
+    api.run("1", *refund("mia_li_3668", "W100"), APPROVED, goal="Refund an order")
+    api.run("2", call("ship_order", order_id="W200"), APPROVED, goal="Ship an order")
+    api.run("3", *refund("tom_ng_1200", "W300"), ("violation", "Refunded after the deadline."))
+
+    by_goal = {each["goal"]: each for each in learned(api, general=False)}
+    refunding, shipping = by_goal["Refund an order"], by_goal["Ship an order"]
+    assert (refunding["failureCount"], shipping["failureCount"]) == (1, 0)
+    assert refunding["pitfalls"] == ["Refunded after the deadline."]
+    assert refunding["confidence"] < shipping["confidence"]
+
+
+def test_a_procedure_is_recalled_by_a_goal_in_other_words(api):
+    api.run("1", *refund("mia_li_3668", "W100"), APPROVED, goal="Refund a damaged order")
+    api.run("2", call("reset_password"), APPROVED, goal="Help a user who cannot sign in")
+
+    found = api.recall("the customer wants their money back for a broken item")["procedures"]
+    assert found[0]["goal"] == "Refund a damaged order"
