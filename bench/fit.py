@@ -1,6 +1,6 @@
 """Fit the ranker's weights, and check them on conversations that were left out of the fit.
 
-    python -m bench.fit ../shared [--write]
+python -m bench.fit ../shared [--write]
 """
 
 import argparse
@@ -213,7 +213,9 @@ def main():
     }
     print(json.dumps(fitted))
     if options.write:
-        Path(rank.__file__).with_name("weights.json").write_text(json.dumps(fitted, indent=2) + "\n")
+        Path(rank.__file__).with_name("weights.json").write_text(
+            json.dumps(fitted, indent=2) + "\n"
+        )
 
 
 if __name__ == "__main__":

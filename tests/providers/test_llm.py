@@ -21,7 +21,9 @@ def source(text=TEXT):
 def answers(server, *sources, key="sk-private", timeout=5, enough=100):
     llm = LLM(server.url, "small", key, timeout)
     try:
-        return llm.extract(sources or [source()], goal="Migrate", instructions="only databases", enough=enough)
+        return llm.extract(
+            sources or [source()], goal="Migrate", instructions="only databases", enough=enough
+        )
     finally:
         llm.close()
 

@@ -41,7 +41,8 @@ def test_each_statement_of_one_session_is_found_first(api, small_talk):
 
 
 @pytest.mark.parametrize(
-    "shape", ["INC-{}", "ERR_CONN_{}", "v2.{}.1", "src/api/h{}.py", "a{}f9c", "u{}@example.com", "{}"]
+    "shape",
+    ["INC-{}", "ERR_CONN_{}", "v2.{}.1", "src/api/h{}.py", "a{}f9c", "u{}@example.com", "{}"],
 )
 def test_an_exact_identifier_beats_its_lookalikes(api, shape):
     said = [f"We looked into {shape.format(n)} and closed it." for n in range(4700, 4820)]
@@ -62,7 +63,13 @@ def test_an_exact_identifier_beats_its_lookalikes(api, shape):
     ],
 )
 def test_accents_and_other_scripts(api, small_talk, said, query):
-    others = ["我喜欢在周末爬山。", "我的猫叫小白。", "明天下午我们开会。", "今日は雨です。", "Я люблю чай."]
+    others = [
+        "我喜欢在周末爬山。",
+        "我的猫叫小白。",
+        "明天下午我们开会。",
+        "今日は雨です。",
+        "Я люблю чай.",
+    ]
     api.ingest(*small_talk, *others[:2], said, *others[2:])
     assert turns(api, query)[0] == said
 
@@ -131,7 +138,9 @@ def test_relevance_means_something_beside_a_single_memory(api):
     assert 0 <= far["relevance"] < 0.3 < 0.8 < near["relevance"] <= 1
 
 
-@pytest.mark.parametrize("query", ["?", "the", "🙂", "\u200b", "Mina", "a " * 9_000, "31 February 2024"])
+@pytest.mark.parametrize(
+    "query", ["?", "the", "🙂", "\u200b", "Mina", "a " * 9_000, "31 February 2024"]
+)
 def test_an_odd_query_still_gets_the_nearest_hits(api, query):
     api.ingest({"role": "Mina", "text": "Hello there."}, "...")
     found = api.search(query)

@@ -49,7 +49,8 @@ def test_the_current_statement_comes_first(api, small_talk, old, new, query, apa
 
 
 @pytest.mark.parametrize(
-    "query", ["where did I live before?", "Where did I live before Berlin?", "Where did I use to live?"]
+    "query",
+    ["where did I live before?", "Where did I live before Berlin?", "Where did I use to live?"],
 )
 @pytest.mark.parametrize("consolidated", [False, True])
 def test_a_question_about_earlier_finds_what_was_replaced(api, clock, query, consolidated):
@@ -117,7 +118,11 @@ def test_before_as_part_of_a_rule_brings_back_no_outdated_fact(api):
     ],
 )
 def test_a_date_in_the_query(api, when, dish):
-    for day, cooked in {"2023-11-20": "ramen", "2024-03-14": "risotto", "2024-07-09": "paella"}.items():
+    for day, cooked in {
+        "2023-11-20": "ramen",
+        "2024-03-14": "risotto",
+        "2024-07-09": "paella",
+    }.items():
         api.ingest(on(day, f"I cooked {cooked} for dinner."), session_id=day)
     assert dish in turns(api, f"What did I cook {when}?")[0]
 

@@ -27,7 +27,9 @@ def is_empty(store):
 
 
 def test_the_copy_answers_as_the_original_did(api, settings, postgres_url, embedder, runlore):
-    api.run("r", ("decision", "Allergens are stored as tags."), ("approved_pattern", "Use a filter."))
+    api.run(
+        "r", ("decision", "Allergens are stored as tags."), ("approved_pattern", "Use a filter.")
+    )
     api.append("厨房 closes at ten.", metadata={"z": [1.5, None], "a": {"é": 10**18}})
     api.ingest("I live in Paris.", {"role": "assistant", "text": "Noted. " * 200})
     api.delete(f"/v1/memory/{api.append('A secret.')['id']}")

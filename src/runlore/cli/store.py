@@ -40,7 +40,9 @@ def restore(
     restored = backups.restore(_embedded_folder(data), file, replace=replace)
     say(f"Records restored from {file}: {restored.records:,}.")
     if restored.forgotten:
-        note(f"Forgotten since the backup, and now back: {restored.forgotten:,}. Forget them again.")
+        note(
+            f"Forgotten since the backup, and now back: {restored.forgotten:,}. Forget them again."
+        )
 
 
 @app.command()

@@ -13,7 +13,15 @@ from itertools import islice
 
 import numpy as np
 
-from runlore.index.candidates import DAYS_IN_ALL, DAYS_TO_TELL, NEWEST, NOBODY, Candidates, Indices, Probe
+from runlore.index.candidates import (
+    DAYS_IN_ALL,
+    DAYS_TO_TELL,
+    NEWEST,
+    NOBODY,
+    Candidates,
+    Indices,
+    Probe,
+)
 from runlore.index.columns import best, runs, with_room
 from runlore.index.threads import Threads
 from runlore.index.vectors import VectorIndex, dots

@@ -137,7 +137,9 @@ class Generaliser:
 
     def _is_ordinary(self, word: str) -> bool:
         lowered = word.lower()
-        return lowered in _NO_NAMES or lowered in self._written_small or stems([lowered])[0] in _DEEDS
+        return (
+            lowered in _NO_NAMES or lowered in self._written_small or stems([lowered])[0] in _DEEDS
+        )
 
 
 def without_values(text: str) -> str:

@@ -82,7 +82,9 @@ class LLM:
         pieces = [(i, text) for i, source in enumerate(sources) for text in _pieces(source.text)]
         found = [Found() for _ in sources]
         for batch in _batches([len(text) for _, text in pieces]):
-            asked = dict(enumerate(pieces[n] for n in batch if len(found[pieces[n][0]].facts) < enough))
+            asked = dict(
+                enumerate(pieces[n] for n in batch if len(found[pieces[n][0]].facts) < enough)
+            )
             if not asked:
                 continue
             data = {

@@ -101,7 +101,9 @@ def _replaces(query: Query, pool: Pool, older: int, newer: int, alike: float, be
 
 def _asks_for(query: Query, old: Memory, new: Memory) -> bool:
     """Whether the query names what only the older one holds: "what do I like about Paris?"."""
-    return any(name in old.content and name not in new.content for name in _NAME.findall(query.text))
+    return any(
+        name in old.content and name not in new.content for name in _NAME.findall(query.text)
+    )
 
 
 def _beside(steps: Indices, start: int) -> list[int]:

@@ -125,7 +125,9 @@ def _by_vector(query: Query, found: Candidates, guess: Floats) -> tuple[Floats, 
     # a·(p - c) / |p - c|, where the passage's vector p has unit length and c is the centre.
     along = products[1:] - of_centre[1:, None]
     # The whole query is a text like the others, so it is centred too. A word is not.
-    along[0] = (along[0] - products[0] + of_centre[0]) / np.sqrt(1 + of_centre[0] - 2 * of_centre[1])
+    along[0] = (along[0] - products[0] + of_centre[0]) / np.sqrt(
+        1 + of_centre[0] - 2 * of_centre[1]
+    )
     along = np.where(products[1] == 0, guess, along / np.sqrt(1 + of_centre[0] - 2 * products[0]))
     return products[1], along[0], share[:, None] * along[1:]
 

@@ -8,7 +8,7 @@ from importlib.resources import files
 
 import numpy as np
 
-from runlore.index.candidates import Floats, Indices, Keep, Probe, Searchable
+from runlore.index.candidates import Indices, Keep, Probe, Searchable
 from runlore.index.columns import best
 from runlore.memory.recall.changes import lifts
 from runlore.memory.recall.pool import Pool, pool_of
