@@ -9,7 +9,7 @@ from pydantic.json_schema import models_json_schema
 
 from runlore.memory.operations import OPERATIONS
 from runlore.wire import routes
-from runlore.wire.base import Error
+from runlore.wire.base import Error, Snake
 from runlore.wire.routes import ROUTES, Route
 
 Schema = dict[str, Any]
@@ -28,7 +28,7 @@ _ERRORS = {
 
 @cache
 def description() -> Schema:
-    answers = [Error, *(route.answer for route in ROUTES)]
+    answers: list[type[Snake]] = [Error, *(route.answer for route in ROUTES)]
     references, found = models_json_schema(
         [(route.request, "validation") for route in ROUTES]
         + [(answer, "serialization") for answer in answers],
