@@ -57,8 +57,6 @@ class Store:
         self.engine = engine
         self.clock = clock
         self.embedded = engine.dialect.name == "sqlite"
-        # Set when a write leaves something for the worker.
-        self.work_waits = threading.Event()
         # Threads queue here, where waiting is cheap, and not in the database.
         self._turns: defaultdict[str | None, threading.Lock] = defaultdict(threading.Lock)
         # Grows when a connection is lost. The server that answers next may have an older state,
@@ -120,8 +118,6 @@ class Store:
             scopes.mark_changed(tx)
             if not self.embedded:
                 shelving.follow(tx)
-        if tx.left_work:
-            self.work_waits.set()
 
     @contextmanager
     def transaction(self, tenant: str | None = None) -> Iterator[sa.Connection]:

@@ -34,7 +34,6 @@ def enqueue(
         arrival=tx.arrival(),
     )
     JOBS.save(tx, job)
-    tx.left_work = True
     return job
 
 

@@ -44,7 +44,6 @@ def add(tx: Writer, new: Sequence[Memory], embeddings: Embeddings | None = None)
         model = embedding.model if embedding and embedding.complete else None
         model = model if memory.searchable else NEEDS_NO_VECTORS
         rows.append({**MEMORIES.row(memory), "changed": tx.sequence, "embedded_with": model})
-        tx.left_work |= model is None
         tx.touched.add(memory.scope)
     tx.put(memories, rows)
     vectors.add(tx, embedded)

@@ -56,8 +56,6 @@ class Writer(Reader):
     sequence: int
     # The scopes whose memories changed, which indexes follow.
     touched: set[str] = field(default_factory=set)
-    # Whether the worker has something new to do.
-    left_work: bool = False
     _arrivals: int = 0
 
     def arrival(self) -> int:
