@@ -36,9 +36,9 @@ class Process:
 
         return until(look)
 
-    def api(self, key):
+    def api(self, key, status="ok"):
         http = httpx2.Client(base_url=self.said(r"Serving at (http://[\d.:]+)")[1], timeout=60)
-        until(lambda: http.get("/readyz").json()["status"] == "ok")
+        until(lambda: http.get("/readyz").json()["status"] == status)
         return Api(http, key)
 
     def kill(self):
