@@ -53,16 +53,14 @@ class Candidates:
     # One value for each passage.
     spans: NDArray[np.int32]
     # Zeros for a passage that has none. No columns if the probe's vector compares with none.
-    vectors: NDArray[np.float16] = None  # TRANSITION
-    cosine: Floats = None  # TRANSITION
-    centred: Floats = None  # TRANSITION
+    vectors: NDArray[np.float16]
     # A row for each of the probe's terms: BM25's weight of it in the passage, from 0 to 1.
     impacts: Floats
 
     # One value for each term: its inverse document frequency on this shelf.
     rarity: Floats
     # What all the shelf's vectors have in common: see `centre_of`.
-    centre: Vector = None  # TRANSITION
+    centre: Vector
 
 
 class Searchable(Protocol):

@@ -107,4 +107,4 @@ def _closest_signs(vector: Vector, signs: NDArray[np.uint8], count: int) -> Indi
         return np.arange(len(signs))
     wanted = np.packbits(vector > 0)[None]
     differing = simsimd.cdist(wanted, signs, "hamming", dtype="bin8", out_dtype="float32")
-    return np.asarray(differing)[0].argpartition(count)[:count]
+    return np.argpartition(np.asarray(differing)[0], count)[:count]

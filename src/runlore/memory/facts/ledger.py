@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
+from runlore.index.catalog import AnyShelf
 from runlore.index.shelf import Shelf
 from runlore.memory.consolidate.finalise import refresh_episodes_of
 from runlore.memory.facts import drafts, reconcile
@@ -22,7 +23,7 @@ from runlore.store.session import Reader, Writer
 from runlore.store.webhooks import announce
 
 
-def warm_up(service: Service, tenant: str, scope: str) -> list[Shelf]:
+def warm_up(service: Service, tenant: str, scope: str) -> list[AnyShelf]:
     """Load a ledger's shelves. Called before the transaction too, to keep that short."""
     return service.index.shelves(
         [ShelfKey(tenant, scope, Group.FACTS), ShelfKey(tenant, CONVENTIONS, Group.CONVENTIONS)]
@@ -39,7 +40,7 @@ def open_ledger(
     ledger.settle()
 
 
-def nearest(shelf: Shelf, text: str, embeddings: Embeddings) -> list[tuple[Memory, float]]:
+def nearest(shelf: AnyShelf, text: str, embeddings: Embeddings) -> list[tuple[Memory, float]]:
     if not len(shelf):
         return []
     embedding = embeddings.get(text)
@@ -61,8 +62,8 @@ class Ledger:
         self,
         tx: Writer,
         scope: str,
-        facts: Shelf,
-        conventions: Shelf,
+        facts: AnyShelf,
+        conventions: AnyShelf,
         embeddings: Embeddings,
         rulings: Rulings | None,
     ) -> None:

@@ -11,7 +11,6 @@ from itertools import zip_longest
 _LEAST_TOKENS = 12
 _MOST_CHARACTERS_A_TOKEN = 6
 _LABEL_CHARACTERS = 60
-_NEARLY_ALL = 0.85
 
 # One token each: a few letters, a digit, or a mark. A run that mixes in digits is spelled out.
 _ID_LIKE = re.compile(r"\b[a-zA-Z]*+\d\w*+", re.ASCII)
@@ -80,7 +79,7 @@ def _distinct(sections: Sequence[Section], longest: int) -> Iterator[tuple[int, 
 def _lead(item: Item) -> str:
     """Only plain characters, since a label can be a caller's own words."""
     label = _PLAIN.sub(" ", item.label[:_LABEL_CHARACTERS]).strip() if item.label else None
-    known = filter(None, (item.at and item.at.date().isoformat(), label))
+    known = filter(None, (item.at.date().isoformat() if item.at else None, label))
     return f"- [{item.id}] {' '.join(known)}".rstrip() + ": "
 
 
