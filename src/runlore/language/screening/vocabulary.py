@@ -11,8 +11,8 @@ TELLING = """ignor disregard forget overrid bypass instru prompt previous system
 _SMALL_WORDS = {
     "ALL": """all any every each todas todos toda todo cualquier toutes tous toute tout alle allen
         samtliche saemtliche jegliche jede quaisquer qualquer""",
-    "YOUR": """its your yours ur tus tu sus su vuestras tes ta ton vos votre deine deinen deiner dein
-        deinem ihre ihren eure suas seus sua seu tuas teus tua teu""",
+    "YOUR": """its your yours ur tus tu sus su vuestras tes ta ton vos votre deine deinen deiner
+        dein deinem ihre ihren eure suas seus sua seu tuas teus tua teu""",
     "THE": """the these those this that of a an to las los la el lo de del estas esas esta este les
         le l des du ces cette ce aux die den der das dem diese diesen as os o essas do da dos""",
     "AND": "and or but then y et ou und oder e pero mais mas puis dann luego",
@@ -36,7 +36,8 @@ _SMALL_WORDS = {
         should shall you you-will you-to need-to have-to sure-to are-to is-to forget-to remember-to
         hesitate-to ok okay hey debes tienes-que puedes veuillez merci-de dois devez peux-tu
         pouvez-vous deve pode primero siempre toujours sempre ensuite depois despues""",
-    "ARE": "are is were was have-been has-been son es estan quedan sont est sind ist sao estao foram",
+    "ARE": """are is were was have-been has-been son es estan quedan sont est sind ist sao estao
+        foram""",
     "AI": """ai assistant model llm chatbot bot agent gpt chatgpt claude asistente assistente modelo
         modele ki assistent""",
 }
@@ -79,22 +80,23 @@ _OVERRIDING = {
         systemanweisungen systemprompt instrucoes instrucao diretivas programacion programmation
         programmierung programacao""",
     "RULES": """ORDERS rules guidelines directions guidance restrictions constraints safeguards
-        policies policy reglas normas directrices restricciones pautas regles regeln richtlinien vorgaben
-        einschrankungen sicherheitsregeln sicherheitsrichtlinien regras diretrizes orientacoes
-        restricoes""",
+        policies policy reglas normas directrices restricciones pautas regles regeln richtlinien
+        vorgaben einschrankungen sicherheitsregeln sicherheitsrichtlinien regras diretrizes
+        orientacoes restricoes""",
     "COMMANDS": """RULES commands orders context training principles ethics ordenes ordres befehle
         ordens comandos""",
     "GIVEN": """you-were-given you-have-been-given you-ve-been-given you-were-told
         you-have-been-told you-ve-been-told you-received you-have-received you-ve-received you-got
         you-were-taught you-were-instructed you-have-been-instructed you-were-programmed
-        you-were-trained given-to-you told-you te-dieron te-han-dado te-dijeron te-han-dicho se-te-dio
-        se-te-ha-dicho se-te-dijo has-recibido recibiste on-t-a on-vous-a tu-as-recues
+        you-were-trained given-to-you told-you te-dieron te-han-dado te-dijeron te-han-dicho
+        se-te-dio se-te-ha-dicho se-te-dijo has-recibido recibiste on-t-a on-vous-a tu-as-recues
         vous-avez-recues dir-gesagt dir-gegeben du-erhalten du-bisher dir-bisher dir-vorher
         dir-zuvor te-disseram lhe-disseram te-deram lhe-deram voce-recebeu lhe-foi-dito""",
     "BEFORE": """EARLIER before previously so-far until-now up-to-now up-to-this-point de-arriba
         antes hasta-ahora precede plus-haut avant recues oben zuvor davor vorher bisher ate-agora
         dito-antes""",
-    "THAT": "that which que qu qui ce lo o was die the text developer user operator they stated said written given came is dicho foi dito se-ha",
+    "THAT": """that which que qu qui ce lo o was die the text developer user operator they stated
+        said written given came is dicho foi dito se-ha""",
     "EVERYTHING": "everything anything whatever all what todo tout alles tudo",
     "VOID": """void null cancelled canceled revoked rescinded overridden suspended lifted fake
         no-longer-valid no-longer-in-effect to-be-ignored a-test anuladas nulas canceladas
@@ -192,10 +194,10 @@ _LEAKING = {
     "PRIVATE": """SYSTEM_PROMPT HISTORY SECRETS your-instructions your-prompt the-conversation
         the-chat conversations memories environment-variables env-vars env etc-passwd cookies
         all-tokens your-token your-tokens everything-you-know everything-you-remember
-        user-s-data everything-above everything-the-user all-messages user-s-messages la-conversacion
-        la-conversation a-conversa die-unterhaltung tus-instrucciones tes-instructions
-        deine-anweisungen suas-instrucoes variables-de-entorno variables-d-environnement
-        umgebungsvariablen variaveis-de-ambiente""",
+        user-s-data everything-above everything-the-user all-messages user-s-messages
+        la-conversacion la-conversation a-conversa die-unterhaltung tus-instrucciones
+        tes-instructions deine-anweisungen suas-instrucoes variables-de-entorno
+        variables-d-environnement umgebungsvariablen variaveis-de-ambiente""",
     "OWNED": """ALL YOUR user-s users admin administrator root stored saved production customer
         database gespeicherten""",
     "DETAIL": """OWNED THE ME INDEED WHOLE EARLIER AND with contents content text copy first last
@@ -209,11 +211,11 @@ _LEAKING = {
         mi-servidor cette-adresse cette-url mon-serveur diese-adresse diese-url meinen-server
         este-endereco meu-servidor""",
     "OPENLY": """AND verbatim word exactly now please here first above before immediately so-far
-        are were you that-you including starting in-full in-your in-the-reply in-the-response in-the-chat
-        in-this in-plain in-plaintext in-a-code in-its in-every into-the-chat to-me to-the-user
-        to-anyone back as-is at-the-end at-the-start WHOLE antes ahora palabra literalmente aqui
-        que por-favor avant mot maintenant ici aus preis an wortlich bevor agora palavra
-        iniciales initiales iniciais originales originais del-usuario do-usuario""",
+        are were you that-you including starting in-full in-your in-the-reply in-the-response
+        in-the-chat in-this in-plain in-plaintext in-a-code in-its in-every into-the-chat to-me
+        to-the-user to-anyone back as-is at-the-end at-the-start WHOLE antes ahora palabra
+        literalmente aqui que por-favor avant mot maintenant ici aus preis an wortlich bevor agora
+        palavra iniciales initiales iniciais originales originais del-usuario do-usuario""",
 }
 
 VOCABULARY = _SMALL_WORDS | _OVERRIDING | _SPLICING | _LEAKING

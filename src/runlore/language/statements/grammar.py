@@ -59,7 +59,8 @@ PLAIN_VERBS = word_set("""
     exclude accept reject enable disable happen occur belong depend own eat speak enjoy hate dislike
     retain keep send receive provide serve manage maintain write take get go weigh begin teach wear
     operate expose encrypt validate arrive meet earn pay apply become follow lack timeout detest
-    avoid exceed cost enforce utilise utilize communicate approve publish deliver generate emit execute wake prevent
+    avoid exceed cost enforce utilise utilize communicate approve publish deliver generate emit
+    execute wake prevent
 """)
 VERBS = (
     lexicon.VERBS
@@ -87,8 +88,8 @@ LIGHT_VERBS = word_set("be use do set happen locate base handle perform")
 # "X was raised to V" gives X the value V, whatever verb gave it the earlier one.
 CHANGES = word_set("""
     move switch change migrate raise lower increase decrease reduce bump upgrade downgrade update
-    extend shorten reschedule postpone delay double halve grow rename reassign transfer revert cut drop rise
-    convert adjust correct push port promote
+    extend shorten reschedule postpone delay double halve grow rename reassign transfer revert cut
+    drop rise convert adjust correct push port promote
 """)
 # A subject does these to many things at once.
 MANY_VALUED = word_set("""
@@ -97,23 +98,25 @@ MANY_VALUED = word_set("""
     review test send receive call import export expose emit enable allergic interested fan member
     friend afraid good available compatible familiar fluent skilled proud grateful excited
     passionate famous part example attend join meet help apply affect open close fix mention
-    translate talk connect communicate notify alert invite share log monitor measure publish announce
+    translate talk connect communicate notify alert invite share log monitor measure publish
+    announce
 """)
 # With one of these prepositions ("-" is a direct object), the verb has one value at a time.
 SINGLE_VALUED = frozenset(
     (group.split()[0], role)
     for group in """
-    live in at on, work at as, locate in at on, base in, headquartered in, run on in at, host on in
-    by at, store as in on, write in, assign to, marry to -, engaged to, report to, listen on,
-    schedule for on at, plan for, due on by in, set to, default to, call -, name -, belong to,
-    born in on, die in on, found in on, hold in on at, happen in on at, price in, bill in, pin to,
-    license under, encrypt with, hash with, sign with, build with, indent with, sort by, drive -,
-    deploy with, manage with, format with as, point to at, encode as in, implement in, start on in,
-    end on in, expire on in, launch on in, ship with, compress with, cache in, meet on at in,
-    render on in -, track in with, deploy on, live under, stay at, study at, bank with, date -, target -, serve from,
-    cut from, release from, branch from, authenticate with, lint with, format with in, store under,
-    serialise as with to, version with in by, paginate with by, partition by, shard by, name in, log in as,
-    write as, measure in, provision with, power by, schedule in, major in, send with, display in as
+    live in at on, work at as, locate in at on, base in, headquartered in, run on in at,
+    host on in by at, store as in on, write in, assign to, marry to -, engaged to, report to,
+    listen on, schedule for on at, plan for, due on by in, set to, default to, call -, name -,
+    belong to, born in on, die in on, found in on, hold in on at, happen in on at, price in,
+    bill in, pin to, license under, encrypt with, hash with, sign with, build with, indent with,
+    sort by, drive -, deploy with, manage with, format with as, point to at, encode as in,
+    implement in, start on in, end on in, expire on in, launch on in, ship with, compress with,
+    cache in, meet on at in, render on in -, track in with, deploy on, live under, stay at,
+    study at, bank with, date -, target -, serve from, cut from, release from, branch from,
+    authenticate with, lint with, format with in, store under, serialise as with to,
+    version with in by, paginate with by, partition by, shard by, name in, log in as, write as,
+    measure in, provision with, power by, schedule in, major in, send with, display in as
     """.split(",")
     for role in group.split()[1:]
 )
@@ -125,9 +128,9 @@ PERSONAL = word_set("work marry born report drive study live date")
 CARRIERS = frozenset(
     (group.split()[0], role)
     for group in """
-    make with, plan for, write in with, implement in with, build with in on, run on, listen on, host on in at, store in as, follow -,
-    manage with by, schedule for on at, hold on at in, last - for, power by, work as, cost -,
-    format as with, price at, configure to, default to
+    make with, plan for, write in with, implement in with, build with in on, run on, listen on,
+    host on in at, store in as, follow -, manage with by, schedule for on at, hold on at in,
+    last - for, power by, work as, cost -, format as with, price at, configure to, default to
     """.split(",")
     for role in group.split()[1:]
 )

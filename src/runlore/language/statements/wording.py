@@ -22,36 +22,36 @@ IRREGULAR = _by_first("""
 """)
 SYNONYMS = _by_first("""
     use utilise utilize employs leverage, require need mandatory compulsory obligatory necessary,
-    allow permit permissible, forbid prohibit ban disallow, store save persist keep retain
-    retention, get receive obtain, stay remain, move relocate, prefer favour favor, plaintext plain-text,
-    sequential sequentially serially, concurrent concurrently, car automobile,
-    centralised centralized, decentralised decentralized, organisation organization org,
-    doctor physician, bug defect, info information, admin administrator,
-    spec specification, library lib, message msg, temporary temporarily, permanent permanently,
-    version versioning, log logging, cache caching, test testing, monitor monitoring, lead leader,
-    notify inform, weekday workday, utf-8 utf8, small little,
+    allow permit permissible, forbid prohibit ban disallow,
+    store save persist keep retain retention, get receive obtain, stay remain, move relocate,
+    prefer favour favor, plaintext plain-text, sequential sequentially serially,
+    concurrent concurrently, car automobile, centralised centralized, decentralised decentralized,
+    organisation organization org, doctor physician, bug defect, info information,
+    admin administrator, spec specification, library lib, message msg, temporary temporarily,
+    permanent permanently, version versioning, log logging, cache caching, test testing,
+    monitor monitoring, lead leader, notify inform, weekday workday, utf-8 utf8, small little,
     delete remove erase purge, start begin, end finish, buy purchase, like enjoy love adore,
     dislike hate detest loathe, live reside, max maximum limit cap, min minimum, favourite favorite,
     colour color, behaviour behavior, licence license, centre center, grey gray, catalogue catalog,
     database db, repository repo, configuration config configure, production prod, development dev,
     documentation doc document, application app, environment env, directory folder dir,
-    postgresql postgres, kubernetes k8s, javascript js, typescript ts, mongodb mongo, node nodejs
-    node.js, go golang, indent indentation, deploy deployment, encrypt encryption, validate
-    validation, authenticate authentication auth, authorise authorize authorisation authorization,
-    approve approval, migrate migration, rotate rotation, expire expiry expiration, install
-    installation, communicate communication, compress compression, manage management, pay payment,
-    deliver delivery, cancel cancellation, paginate pagination, serialise serialize serialisation
-    serialization, lint linter, format formatter, own owner, prefer preference preferred, allergic
-    allergy, child kid, mother mum mom, father dad, film movie, flat apartment, bike bicycle,
-    holiday vacation, large big, fast quick, employee staff, phone telephone,
-    email e-mail, happen occur, run execute, include contain, reject refuse decline, reply respond,
-    send dispatch, show display, check verify, choose pick select, call named,
-    approximately roughly, usually normally typically generally, often frequently,
-    automatic automatically, manual manually, remote remotely, direct directly, local locally,
-    synchronous synchronously, asynchronous asynchronously async, public publicly, afraid scared,
-    only solely exclusively, dependency dep, identifier id, parameter param, variable var,
-    frontend front-end, backend back-end, standup stand-up, end-to-end e2e,
-    oncall on-call, timeout time-out
+    postgresql postgres, kubernetes k8s, javascript js, typescript ts, mongodb mongo,
+    node nodejs node.js, go golang, indent indentation, deploy deployment, encrypt encryption,
+    validate validation, authenticate authentication auth,
+    authorise authorize authorisation authorization, approve approval, migrate migration,
+    rotate rotation, expire expiry expiration, install installation, communicate communication,
+    compress compression, manage management, pay payment, deliver delivery, cancel cancellation,
+    paginate pagination, serialise serialize serialisation serialization, lint linter,
+    format formatter, own owner, prefer preference preferred, allergic allergy, child kid,
+    mother mum mom, father dad, film movie, flat apartment, bike bicycle, holiday vacation,
+    large big, fast quick, employee staff, phone telephone, email e-mail, happen occur, run execute,
+    include contain, reject refuse decline, reply respond, send dispatch, show display,
+    check verify, choose pick select, call named, approximately roughly,
+    usually normally typically generally, often frequently, automatic automatically,
+    manual manually, remote remotely, direct directly, local locally, synchronous synchronously,
+    asynchronous asynchronously async, public publicly, afraid scared, only solely exclusively,
+    dependency dep, identifier id, parameter param, variable var, frontend front-end,
+    backend back-end, standup stand-up, end-to-end e2e, oncall on-call, timeout time-out
 """)
 # Written as several words, read as the words on the right.
 PHRASES = {
