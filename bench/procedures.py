@@ -1,6 +1,6 @@
 """Learn procedures from the tau-bench airline runs, and recall them by goal.
 
-python -m bench.procedures SHARED_DIR [--wording NAME] [--show]
+python -m bench.procedures SHARED_DIR [--wording NAME] [--show] [--check]
 """
 
 import argparse
@@ -14,6 +14,8 @@ from bench.workspace import Workspace, fresh_service
 from runlore.wire import routes
 
 TOP = 3
+LEAST_FOUND = 0.8
+MOST_SPECIFIC = 35
 WRITES = ("book", "cancel", "update", "send")
 # Arguments that say what kind of thing was wanted, and nothing of who wanted it.
 IMPERSONAL = {"cabin", "flight_type", "insurance", "thought", "summary", "expression"}
@@ -130,25 +132,32 @@ def main():
     parser.add_argument("shared", type=Path)
     parser.add_argument("--wording", choices=WORDINGS, action="append")
     parser.add_argument("--show", action="store_true", help="print the general procedures")
+    parser.add_argument("--check", action="store_true", help="fail if a target is missed")
     options = parser.parse_args()
 
     runs = read_runs(options.shared)
     values = "|".join(map(re.escape, sorted(customer_values(runs))))
     leak = re.compile(rf"(?<![^\W_])(?:{values})(?![^\W_])")
+    missed = []
     with fresh_service(CachedEmbedder()) as service:
         for wording in options.wording or WORDINGS:
             hits, goals = found_by_goal(service, runs, wording)
             workspace = replay(Workspace(service, wording), runs, wording)
             learned = workspace.ask(routes.LIST_PROCEDURES, limit=200).items
             general = [text_of(procedure) for procedure in learned if procedure.general]
+            specific = len(learned) - len(general)
             leaks = Counter(value for text in general for value in leak.findall(text))
             print(
                 f"{wording:9} top {TOP}: {hits}/{goals} = {hits / goals:.1%}"
-                f"  specific: {len(learned) - len(general)}  general: {len(general)}"
+                f"  specific: {specific}  general: {len(general)}"
                 f"  customers' values in general ones: {leaks.total()}"
             )
             if options.show:
                 print(*general, dict(leaks), sep="\n\n")
+            if hits < LEAST_FOUND * goals or specific > MOST_SPECIFIC or leaks:
+                missed.append(wording)
+    if options.check and missed:
+        raise SystemExit(f"A target is missed with these wordings: {', '.join(missed)}.")
 
 
 if __name__ == "__main__":

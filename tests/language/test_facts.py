@@ -108,6 +108,17 @@ def test_a_heading_gives_its_topic():
     ]
 
 
+def test_a_generic_heading_comes_with_the_title():
+    assert written("# Search\n\n## Non-goals\n\nRanking search results by price.\n") == [
+        "Search – Non-goals: Ranking search results by price."
+    ]
+
+
+def test_in_a_document_a_sentence_stays_with_what_it_takes_up():
+    bucket = "We add a bucket for invoices. The bucket is private."
+    assert written(f"{bucket}\n\nAudits happen in March.") == [bucket, "Audits happen in March."]
+
+
 def test_list_items_keep_their_lead_in():
     text = "Never deploy when:\n\n- the error budget is spent\n- an incident is open\n"
     assert written(text) == [
@@ -151,7 +162,8 @@ def test_the_decision_comes_first_and_an_option_is_not_passed_off_as_one():
 
 
 def test_an_argument_names_what_it_is_about():
-    text = "We chose Bazel, because builds are slow.\n\n### Consequences\n\n* Bad, because few know Starlark"
+    text = "We chose Bazel, because builds are slow.\n\n"
+    text += "### Consequences\n\n* Bad, because few know Starlark"
     assert written(text)[1] == "We chose Bazel – Bad, because few know Starlark"
 
 
@@ -190,6 +202,7 @@ def test_dates_are_resolved_against_the_time_of_the_source(words, date):
     [
         "Always stamp reports with today's date.",
         "Tokens expire in 30 days.",
+        "The dashboard shows errors of the past week.",
         "Call `date --date yesterday` in the cron job.",
     ],
 )
@@ -228,6 +241,12 @@ def test_code_versions_paths_and_urls_are_not_split(literal):
         ("Always answer in French.", ["Ana wants the assistant to always answer in French."]),
         ("I told Tom that he was right.", ["Ana told Tom that he was right."]),
         ("Vivo en Madrid con mi hermana.", ["Vivo en Madrid con mi hermana."]),
+        ("I'm gonna open a bakery.", ["Ana is going to open a bakery."]),
+        ("On Friday, I sold my flat.", ["On Friday 10 May 2024, Ana sold their flat."]),
+        (
+            "I've been jogging for the past two weeks.",
+            ["Ana has been jogging for the two weeks up to 15 May 2024."],
+        ),
         ("I run a bakery. It's been a wild ride!", ["Ana runs a bakery."]),
     ],
 )
@@ -249,6 +268,11 @@ def test_a_turn_gives_what_the_person_states(turn, facts):
         "I've been using that app to practise.",
         "If I mention the gap.",
         "Been ages since we last talked!",
+        "I've been using this app.",
+        "I don't want to lose any data during the migration.",
+        "Instead of giving up, I turned it into a lesson.",
+        "A reminder to follow my passions.",
+        "We're all individual and imperfect.",
     ],
 )
 def test_small_talk_requests_and_what_needs_the_conversation_give_nothing(turn):

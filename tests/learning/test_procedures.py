@@ -138,3 +138,28 @@ def test_a_procedure_is_recalled_by_a_goal_in_other_words(api):
 
     found = api.recall("the customer wants their money back for a broken item")["procedures"]
     assert found[0]["goal"] == "Refund a damaged order"
+
+
+def test_the_goal_of_a_failed_run_recalls_the_procedure_with_its_pitfall(api):
+    api.run("1", *refund("mia_li_3668", "W100"), APPROVED, goal="Settle a complaint")
+    api.run("2", call("ship_order", order_id="W200"), APPROVED, goal="Send a gift to a friend")
+    pitfall = "Refunded a gift card in cash."
+    api.run("3", *refund("tom_ng_1200", "W300"), ("violation", pitfall), goal="Return a gift card")
+
+    assert api.recall("Return a gift card")["procedures"][0]["pitfalls"] == [pitfall]
+
+
+def test_a_bare_approval_is_no_procedure_to_recall(api):
+    api.run("1", APPROVED, goal="Refund an order")
+    api.run("2", ("approved_pattern", "Refund to the original card."), goal="Refund an order")
+
+    found = api.recall("Refund an order")["procedures"]
+    assert [steps(each) for each in found] == [["Refund to the original card."]]
+
+
+def test_a_general_goal_has_no_courtesies(api):
+    goal = "Hi there! I need to return an order. Can you help me with that?"
+    for run in "12":
+        api.run(run, *refund("mia_li_3668", "W100"), APPROVED, goal=goal)
+
+    assert learned(api, general=True)[0]["goal"] == "I need to return an order."

@@ -33,7 +33,10 @@ _RELATIVE = re.compile(
     rf"|(?P<hedge>(?:about|around|almost|nearly|over) )?(?:(?P<vague>{_VAGUE})|(?P<count>{_COUNT}))"
     rf" (?P<unit>{_UNIT})s? (?P<direction>ago|back|from now|from today)"
     rf"|in (?P<ahead>{_COUNT}) (?P<ahead_unit>{_UNIT})s?(?! from)"
-    rf"|(?P<weekday_word>on|by|until) (?P<weekday>{'|'.join(WEEKDAYS)})(?!,? (?:the )?\d|, [A-Z])"
+    rf"|(?P<weekday_word>on|by|until) (?P<weekday>{'|'.join(WEEKDAYS)})"
+    rf"(?!,? (?:the )?\d|,? (?:{'|'.join(month[:3] for month in MONTHS)})[a-z]*\.? \d)"
+    rf"|(?<=\bthe )(?:past|last(?= (?:few|couple)))"
+    rf"(?P<lately>(?: (?:{_VAGUE}|{_COUNT}))? (?:{_UNIT})s?)"
     rf"|(?P<duration>for (?:\w+ ){{1,3}}(?:{_UNIT})s?) now"
     rf"|(?P<unspecified>the other day|a while (?:ago|back)|(?:{_UNIT})s ago)"
     r")(?P<possessive>['’]s)?(?![\w/(=-]|\.\w)",
@@ -41,7 +44,9 @@ _RELATIVE = re.compile(
 )
 # A standing rule ("always use today's date") means the day on which it is applied.
 _STANDING = re.compile(
-    r"\b(?:always|whenever|every|each|defaults? to|daily|weekly report)\b|^never\b", re.I
+    r"\b(?:(?<!ve )always(?! remember (?:my|our|the|when))|whenever|every|each|defaults? to|daily"
+    r"|weekly report)\b|^never\b",
+    re.I,
 )
 _RULE = re.compile(r"\b(?:never|must|should|only|usually|no|not to|decided|agreed)\b", re.I)
 _NOT_RELATIVE = re.compile(r"\b(?:the|every|each|my|our|his|her|their|its|a|of the) $", re.I)
@@ -61,6 +66,7 @@ _PAST = re.compile(
     r"|(?<!is )(?<!are )(?<!be )\w{2,20}[^e\W]ed)\b",
     re.I,
 )
+_REPORTED = re.compile(r"(?:\bha(?:ve|s|d)|['’]ve) (?:been|had|\w+ed)\b|\b(?:was|were)\b")
 _CONTEXT = 200
 
 # The preposition that a date takes when it stands as an adverb, and the date itself.
@@ -75,6 +81,10 @@ def resolve_dates(sentence: str, at: datetime) -> str:
         after = sentence[match.end() : match.end() + _CONTEXT]
         if match[0][0] in '`"“' or _STANDING.search(before) or _is_name(match[0], before):
             return match[0]
+        if match["lately"]:
+            # "Errors of the past week are shown first" is a window, and no report.
+            is_report = _REPORTED.search(before + after) and not _RULE.search(before)
+            return f"{match['lately'][1:]} up to {spell(at.date())}" if is_report else match[0]
         if _NOT_RELATIVE.search(before[-8:]) or (match["which"] and after.startswith(" of ")):
             return match[0]
         try:

@@ -10,7 +10,7 @@ Kind = Literal["prose", "heading", "item", "row", "code"]
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n|\Z)")
 _FENCE = re.compile(r"```+(?=[^`]*$)|~~~+")
 _HEADING = re.compile(r"#{1,6}\s")
-_ITEM = re.compile(r"[-*+•]\s+|\d{1,3}[.)]\s+")
+_ITEM = re.compile(r"[-*+•]\s+|\d{1,3}[.)]\s+|[a-h]\) +")
 _RULE = re.compile(r"[-=*_]{3,}")
 _LABEL = re.compile(r"\**[A-Z][\w -]{0,30}\**:\**(?:\s|$)")
 # Spans that are never split come first, so that the stops inside them are consumed.

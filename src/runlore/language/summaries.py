@@ -1,10 +1,14 @@
 """One-line summaries of memories."""
 
+import re
+
+from runlore.language.facts.chatter import is_chatter
 from runlore.language.facts.markup import plain
-from runlore.language.sentences import sentences_of, split_blocks
+from runlore.language.sentences import sentences_of, split_blocks, split_sentences
 
 # Enough of a text's opening to get past its title and markup, in multiples of the limit.
 _LOOKAHEAD = 8
+_SALUTE = re.compile(r"^(?:hi|hello|hey)(?: there)?, ", re.I)
 
 
 def summarise(text: str, limit: int = 160) -> str:
@@ -22,6 +26,12 @@ def summarise(text: str, limit: int = 160) -> str:
         if summary[-1:].isalnum():
             summary += ":" if block.kind == "heading" else ";"
     return _shorten(summary.rstrip(":;") or " ".join(opening.split()), limit)
+
+
+def without_courtesies(text: str) -> str:
+    """A request less its "Hi there!" and "Can you help me with that?", unless that is all of it."""
+    sentences = (text[start:end] for start, end in split_sentences(text))
+    return _SALUTE.sub("", " ".join(s for s in sentences if not is_chatter(s))) or text
 
 
 def _shorten(line: str, limit: int) -> str:

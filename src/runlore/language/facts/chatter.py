@@ -13,11 +13,11 @@ _CONTENTLESS = word_set("""
     succeeds pass passed passes work works worked working went ran task run job request result
     results outcome step steps everything thing things change changes plan solution answer response
     approach expected intended planned requested ship go ahead proceed merge thanks thank thx cheers
-    please welcome lot help hi hello hey bye goodbye morning afternoon evening night day team
-    everyone folks sorry problem problems issue issues error errors worries user customer reviewer
-    satisfied happy resolved verified reviewed correctly makes sense exactly tbd todo none n it's
-    that's i'm let know questions see talk hope helps regards best goal achieved 1 gracias hola
-    merci bonjour danke hallo obrigado olá aprobado perfecto parfait 谢谢 你好 好的
+    please welcome lot help assist able hi hello hey bye goodbye morning afternoon evening night day
+    team everyone folks sorry problem problems issue issues error errors worries user customer
+    reviewer satisfied happy resolved verified reviewed correctly makes sense exactly tbd todo none
+    n it's that's i'm let know questions see talk hope helps regards best goal achieved 1 gracias
+    hola merci bonjour danke hallo obrigado olá aprobado perfecto parfait 谢谢 你好 好的
 """)
 _TIMING = word_set("before whenever every each")
 _RULE_WORDS = _TIMING | word_set("""

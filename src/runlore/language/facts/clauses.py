@@ -9,8 +9,10 @@ _SUBJECT = r"(?:I|[Ww]e|[Mm]y|[Oo]ur|it|they|he|she|that['’]s|this is|there)\b
 _ASK = (
     r"(?:(?:can|could|would|will|do|did|have|are) (?:you|I|we)\b|should (?:I|we)\b|please\b"
     r"|(?:how|what|which|where|why)(?: \w+){0,3}? (?:can|could|do|should|would) (?:I|you|we)\b"
-    r"|(?:what|how)(?:['’]s| is| are| about)\b|(?:is|are|was|does|will|would) (?:it|that|this|there)\b"
-    r"|any (?:tips|ideas|advice|suggestions|recommendations)\b|let['’]s\b|let me\b|here['’]s\b"
+    r"|(?:what|how)(?:['’]s| is| are| about)\b|(?:is|are|was|does|will|would) (?:it|that"
+    r"|this|there)\b"
+    r"|what if\b|any (?:tips|ideas|advice|suggestions|recommendations)\b|let['’]s\b"
+    r"|let me\b|here['’]s\b"
     r"|(?:help|tell|show|give) me\b|thanks\b|cheers\b)"
 )
 _JOINT = re.compile(
@@ -40,7 +42,8 @@ _LEADING_FILLER = re.compile(
     r"|definitely|absolutely|totally|exactly|agreed|of course|for sure|you know|I mean|like|look"
     r"|luckily|unfortunately|however|specifically|personally|still|then|sounds good|got it|gotcha"
     r"|wow|woah|whoa|yay|omg|thankfully|fortunately|sadly|meanwhile|in the meantime|as for me"
-    r"|on (?:a \w+|another) note|besides|additionally|since (?:our|the) last \w+"
+    r"|on (?:a \w+|another) note|besides(?: that)?|(?:other|apart) (?:than|from) that"
+    r"|additionally|since (?:our|the) last \w+"
     r"|since we (?:last )?(?:talked|spoke|chatted)(?: last)?"
     r"|speaking of [\w ]{1,30})(?: (?-i:[A-Z][a-z]+))?[,:!] *+|(?:wow|woah|whoa) )",
     re.I,
@@ -52,9 +55,11 @@ _VOCATIVE = re.compile(
 _TIME_OPENER = re.compile(r"(?:\w+day|\w+ly|Tomorrow|Tonight|Sometimes|Now|Later|Currently),")
 _INNER_FILLER = re.compile(
     r",? (?:you know|I mean|by the way|btw|lol|haha)(?=,|$)|, like,| (?:kinda|sorta)(?= )"
-    r"|,? (?:too|as well|though)$|, (?:right|take a look|check it out)$"
-    r"|,? since we (?:last )?(?:talked|spoke|chatted)(?: last)?"
+    r"|,? (?:too|as well|though|anyways?)$|, (?:right|take a look|check it out)$"
+    r"|,? since we (?:last )?(?:talked|spoke|chatted)(?: last)?| since our last (?:chat|talk)"
+    r"|,? (?:should|do|did|is|would|can)n?['’]t (?:I|we|it)$| 100%(?= agree)"
 )
+_SLURRED = re.compile(r"\bgonna\b|(?<!\w)(?:['’]cause|cuz)\b")
 _TRAILING_NAME = re.compile(r"(?<=[a-z]{2}), [A-Z][a-z]+$")
 # What comes before a name that is no vocative: "my sister, Ana", "in Lyon, France", a list.
 _NAMES_NEXT = re.compile(
@@ -110,12 +115,14 @@ def _binds(before: str, joint: str) -> bool:
     if joint == " and ":
         return bool(_JOINT_SUBJECT.fullmatch(before) or re.search(r"\b(?:if|when|that)\b", before))
     if joint == ", ":
+        before = re.split(r", (?:and|but|so) ", before)[-1]
         return not re.search(rf"\b{_SUBJECT}", before) or bool(_OPEN_CONDITION.match(before))
     return False
 
 
 def _tidy(clause: str) -> str:
     clause = _INNER_FILLER.sub("", strip_filler(clause)).strip(" ,")
+    clause = _SLURRED.sub(lambda word: "going to" if word[0] == "gonna" else "because", clause)
     name = _TRAILING_NAME.search(clause)
     if name and not _NAMES_NEXT.search(clause[max(0, name.start() - 40) : name.start()]):
         return clause[: name.start()]

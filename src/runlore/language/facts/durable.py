@@ -1,7 +1,7 @@
 """Judge whether a spoken clause is worth remembering."""
 
 import re
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from runlore.language.dates import MONTHS
 from runlore.language.entities import find_entities
@@ -32,7 +32,8 @@ _VERDICT = re.compile(
     r"\b(?:is|are|was|were|be|been|feels?|felt|\w+['’]s) (?:(?:\w+ly|so|such|just|super|pretty"
     r"|very|always|an?) )*(?:amazing|awesome|great|incredible|cool|nice|fantastic|wonderful|good"
     r"|interesting|intriguing|inspiring|rewarding|essential|key|helpful|beautiful|a bummer"
-    r"|the best|(?:wild|crazy) ride|roller ?coaster|tough|worth it|encouraging|memorable|electric)\b"
+    r"|the best|(?:wild|crazy) ride|roller ?coaster|tough|worth it|encouraging|memorable"
+    r"|electric)\b"
     r"|\bmakes? sense\b"
     r"|\b(?:sounds?|looks?|seems?) (?:like|\w+ly|so|great|good|perfect|interesting|fun)\b",
     re.I,
@@ -47,7 +48,8 @@ _REACTION = re.compile(
     r"|trying to (?:understand|figure out|make sure|see|grasp|wrap|get a)|looking for (?:some )?"
     r"(?:advice|help|guidance|tips|suggestions|feedback|recommendations|a way|ways)"
     r"|having (?:some |a bit of )?trouble (?:understanding|figuring|with the)|off to|good\b)"
-    rf"|I(?:['’]d| would|['’]ll| will| can| could| do)? {_SOFTENERS}(?:agree|appreciate|bet|see|guess"
+    rf"|I(?:['’]d| would|['’]ll| will| can| could| do)? {_SOFTENERS}(?:agree|appreciate"
+    r"|bet|see|guess"
     r"|wonder|hope(?! to)|understand|get (?:it|that|what|how)|mean|suppose"
     r"|know\b(?! how to| (?-i:[A-Z]\w))|see if|think I (?:get|understand|got|see)"
     r"|imagine|relate|promise|hear|wish|(?:want|need|like|love|wanted) to (?:know|understand|ask"
@@ -61,7 +63,8 @@ _REACTION = re.compile(
 # A passing mood, a hope or a promise to the listener, which only particulars make worth keeping.
 _PASSING = re.compile(
     rf"(?:now )?(?:I|we)(?:['’]m|['’]re| am| are| was| were| felt| feel|['’]ve been) {_SOFTENERS}"
-    rf"(?:feeling|much )?{_SOFTENERS} ?(?:feeling|excited|thrilled|stoked|pumped|proud|happy|happier"
+    rf"(?:feeling|much )?{_SOFTENERS} ?(?:feeling|excited|thrilled|stoked|pumped|proud"
+    r"|happy|happier"
     r"|stressed|worried|overwhelmed|hopeful|inspired|determined|ready|eager|accepted|fulfilled)\b"
     r"|(?:hopefully|maybe|perhaps|if (?:we|I need))\b|(?:I think )?I['’]ll\b"
     r"|I (?:felt|can (?:picture|make|see|do)|wanted|could|couldn['’]t|might)\b",
@@ -82,7 +85,9 @@ _COURTESY = re.compile(
     r"(?:thanks?|glad|congrat\w+|sorry|good luck|(?:good|great|nice) to|can['’]t wait|hope)\b", re.I
 )
 _EXHORTATION = re.compile(
-    r"we(?: (?:can|could|should|all|both|gotta|got|might)|['’]ll|['’]ve got)\b|together\b", re.I
+    r"^we(?: (?:can|could|should|all|both|gotta|got|might)|['’]ll|['’]ve got)\b|^together\b"
+    r"|, we (?:can|should|all)\b|\bwe(?:['’]re| are) all\b|\bhow we should\b",
+    re.I,
 )
 _DECISION = re.compile(
     r"\b(?:decid|agreed|chose|switched|migrat|going with|prefers|requires|uses|must|allergic)"
@@ -90,21 +95,25 @@ _DECISION = re.compile(
 # Predicates that make a fact even of one word: "I'm vegan", "I love jazz".
 _PERSONAL = re.compile(
     rf"\bI {_SOFTENERS}(?:don['’]t |do not |can['’]t |never |no longer |used to )?"
-    r"(?:live|work|need an?|prefer|like|love|hate|enjoy|dislike|use|own|have|speak|eat|drink|play|study"
-    r"|teach|drive|smoke|swim|run|\w{2,}ed|got|had(?! to)|bought|lost|quit|won|went|sold|broke|left|met)\b"
+    r"(?:live|work|need an?|prefer|like|love|hate|enjoy|dislike|use|own|have|speak|eat"
+    r"|drink|play|study"
+    r"|teach|drive|smoke|swim|run|\w{2,}ed|got|had(?! to)|bought|lost|quit|won|went|sold"
+    r"|broke|left|met)\b"
     rf"|\b(?:I|[Ww]e)(?:['’]m| am|['’]re both| are both|['’]ve been| have been) {_SOFTENERS}"
     r"(?:an? |from |in |allergic|no longer |(?:learn|do|study|play|tak|us|read)ing |\d|[\w-]+$)"
 )
 _ABOUT_SPEAKER = re.compile(
     r"^(?!there\b)(?:(?:\S+ ){0,4}|.{1,200}, (?:\w+ )?)(?:I|we|my|our)\b"
-    r"|(?:\b(?:is|are|been|was)|['’]s) (?:\w+ly |always |one of )?my\b|\b(?:help\w*|told|gave) me\b",
+    r"|(?:\b(?:is|are|been|was)|['’]s) (?:\w+ly |always |one of )?my\b|\b(?:help\w*|told"
+    r"|gave) me\b",
     re.I,
 )
 _LIFE_EVENT = re.compile(
     r"\b(?:retired|married|divorced|engaged|graduated|resigned|promoted|pregnant|fired|laid off)\b"
 )
 _DOING = re.compile(
-    rf"\b(?:I|[Ww]e)(?:['’](?:m|re|ve|ve been)| am| are| have| have been)? {_SOFTENERS}\w+(?:ed|ing)\b"
+    rf"\b(?:I|[Ww]e)(?:['’](?:m|re|ve|ve been)| am| are| have"
+    rf"| have been)? {_SOFTENERS}\w+(?:ed|ing)\b"
 )
 _BARE_DEFINITE = re.compile(r"\bthe [a-z]+(?=$|,| (?:a|and|but|or|so|afterwards|again|today)\b)")
 # Words of mood and small talk. A clause needs other words than these to be about anything.
@@ -114,9 +123,9 @@ _VAGUE = word_set("""
     ideas good great nice cool awesome amazing wonderful fantastic incredible beautiful lovely fun
     special important big huge little new better best bad tough hard easy real true super pretty
     happy excited exciting stoked pumped thrilled proud ready busy tired fine okay ok sure glad
-    inspired inspiring motivated determined positive strong stronger rewarding fulfilling worth
-    feel feels feeling feelings felt think thinks thinking thought know knew want wanted need needs
-    try trying tried make makes making made get gets getting got go goes going gone gonna went keep
+    inspired inspiring motivated determined positive strong stronger rewarding fulfilling worth feel
+    feels feeling feelings felt think thinks thinking thought know knew want wanted need needs try
+    trying tried make makes making made get gets getting got go goes going gone gonna went keep
     keeps keeping kept give gives giving gave take takes taking took see seeing saw seen look looks
     looking come comes coming came help helps helping helped mean means meant bring brings brought
     love loves loved loving like liked enjoy enjoyed hope hoping stay staying doing done having let
@@ -128,12 +137,15 @@ _VAGUE = word_set("""
     push pushing effort words power energy memories comfort sense purpose wanna gotta use using
     approach example examples code following problem issue issues error question answer suggestions
     advice tips plan steps step correct clear hungry sleepy bored late able today tonight tomorrow
-    fan hooked scratch basic setup bummer plenty action actions paying effect self best okay excuse
-    wild crazy ride setback setbacks accomplished faced face facing rock future unknown memory treasure
+    fan hooked scratch basic setup bummer plenty action actions paying effect self excuse wild crazy
+    ride setback setbacks accomplished faced face facing rock future unknown memory treasure
     treasures specific situation talked chat ages interesting explore couple addition recent lately
-    responded capture vibe vibes feels focus unity quit stepping hoping top favorite fav loads
-    funny works weekend weekends night adventure fingers crossing fits surge further afterwards weeks month months year years guys story folks
-    yesterday week ago check add implement implementation improve handle understand understanding
+    responded capture vibe vibes focus unity quit stepping top favorite fav loads funny works
+    weekend weekends night adventure fingers crossing fits surge further afterwards weeks month
+    months year years guys story folks yesterday week ago check add implement implementation improve
+    handle understand understanding plans kinds hurdles obstacles struggles person different
+    possible leads news alright grinding moving ups downs random invested bonding total worries
+    vanish plunge
 """)
 
 
@@ -144,13 +156,15 @@ def is_durable(clause: str) -> bool:
         return False
     if _is_fragment(clause) or (_PASSING.match(clause) and not _has_particulars(clause)):
         return False
-    if not any(is_verb(word) or "'" in word for word in words):
+    if not any(
+        before != "to" and (is_verb(word) or "'" in word) for before, word in pairwise(["", *words])
+    ):
         return bool(re.match(r"I [a-z]+ \w", clause)) and substance(clause) > 1
     if _SELF.isdisjoint(words):
         return _is_report(clause, words)
     if is_specific(clause):  # "My name is Ana" and "I turned 30" need no more words.
         return substance(clause) > 0
-    if _EXHORTATION.match(clause) or not _ABOUT_SPEAKER.search(clause):
+    if _EXHORTATION.search(clause) or not _ABOUT_SPEAKER.search(clause):
         return False
     if _LIFE_EVENT.search(clause):
         return True

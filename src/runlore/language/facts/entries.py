@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from runlore.language.entities import find_entities
 from runlore.language.facts.chatter import is_chatter, is_question
@@ -22,13 +23,16 @@ _CONNECTIVE = re.compile(
     r"|first(?:ly)?|second(?:ly)?|lastly|so|in short|overall|similarly|likewise|as a result"
     r"|consequently|specifically|in particular|unfortunately|of course|that said|by the way|fyi"
     r"|actually|anyway|on the other hand|at the same time|as a consequence|exception"
-    r"|in summary|ultimately|to that end|as such|given this|meanwhile),|note that|but|and|additionally|therefore|(?:please )?note:) ",
+    r"|in summary|ultimately|to that end|as such|given this|meanwhile),|note that|but|and"
+    r"|additionally|therefore|(?:please )?note:) ",
     re.I,
 )
 _POINTS_AT_LAYOUT = re.compile(
     r"\b(?:the (?:above|below)|(?:the following|as follows)(?!.{0,80}: \S)|see (?:also|here)"
     r"|(?:shown|described|listed|outlined|mentioned|discussed|defined|detailed|noted|see|section"
-    r"|table|diagram|example|options?|steps) (?:above|below|earlier|here))\b|^see\b(?!.{0,200} before )|\bhere\.?$"
+    r"|table|diagram|example|options?|steps) (?:above|below|earlier|here))\b"
+    r"|^see\b(?!.{0,200} before )|\bhere\.?$"
+    r"|\b(?:checklist|list|labels|figure|chart|image|snippet|code|link)s? (?:above|below)\b(?! \d)"
     r"|\bfor (?:more|further) (?:details|information)|\bthis (?:section|post|page|diagram)\b"
     r"|\b(?:describe|explain|give|list|outline|discuss|present)\b[^.]{0,40}\b(?:here|below)\b",
     re.I,
@@ -37,6 +41,7 @@ _ASIDE = re.compile(r" ?\((?:see|cf\.|as (?:shown|described)) [^()]{1,100}\)", r
 _LAYOUT_ASIDE = re.compile(r" ?\((?:see |as )?(?:\w+ )?(?:above|below)\)", re.I)
 # An argument for or against something that it does not name.
 _ARGUMENT = re.compile(r"(?:good|bad|neutral), because|(?:pro|con)s?:", re.I)
+_SAMPLE = re.compile(r"examples?:", re.I)
 _REASON = re.compile(r",? (?:because|since|as it)\b")
 _LONGEST_TOPIC = 160
 _LABEL = re.compile(
@@ -44,7 +49,11 @@ _LABEL = re.compile(
 )
 _LIST_TAIL = re.compile(r"(?:[,;]? (?:and|or)|[,;:])$")
 _ENUMERATED = re.compile(r"\(?[2-9b-f]\) ")
-_DEFINITE = re.compile(r"\b(?:the|this|these|each|all|both|existing|new|chosen) [a-z]", re.I)
+_DEFINITE = re.compile(
+    r"\b(?:the|this|these|each|all|both|either|another|our|existing|new|chosen) [a-z]", re.I
+)
+_BARE_THING = re.compile(r"\b[Tt]he ([a-z]+)")
+_AFTERTHOUGHT = re.compile(r"^(?:\S+ ){1,4}also\b|^(?:Another|The (?:final|next|other))\b")
 _SELF = re.compile(
     r"\bthis (?:adr|rfc|document|proposal|decision|design|approach|option|alternative|change"
     r"|solution|feature|architecture|work)\b",
@@ -57,9 +66,15 @@ def entry_statements(text: str) -> Iterator[str]:
     passages = list(fold_lists(read_outline(text)))
     is_alone = len(passages) == 1 and len(passages[0].sentences) == 1
     topic = _topic(passages[0]) if passages else ""
+    is_document = sum(not passage.is_item for passage in passages) > 1
     for passage in sorted(passages, key=lambda passage: -passage.weight):
-        for statement in _statements(passage, is_alone=is_alone):
-            statement = _in_context(statement, passage)
+        for statement in _statements(passage, is_alone=is_alone, is_document=is_document):
+            is_argument = _ARGUMENT.match(statement)
+            # An argument is about its option, whatever sample stands between them.
+            is_stray = is_argument and _SAMPLE.match(passage.lead_in)
+            statement = _in_context(
+                statement, replace(passage, lead_in="") if is_stray else passage
+            )
             is_adrift = topic and not passage.is_first and _ARGUMENT.match(statement)
             yield f"{topic} – {statement}" if is_adrift else statement
 
@@ -70,7 +85,7 @@ def _topic(opening: Passage) -> str:
     return _REASON.split(first[:_LONGEST_TOPIC])[0].rstrip(".:")
 
 
-def _statements(passage: Passage, *, is_alone: bool) -> list[str]:
+def _statements(passage: Passage, *, is_alone: bool, is_document: bool) -> list[str]:
     sentences = [(_LAYOUT_ASIDE if is_alone else _ASIDE).sub("", s) for s in passage.sentences]
     is_brief = len(sentences) == 1 or sum(map(len, sentences)) < _LONGEST_JOIN
     if passage.lead_in and passage.is_item and is_brief:
@@ -88,7 +103,7 @@ def _statements(passage: Passage, *, is_alone: bool) -> list[str]:
         bare = sentence if is_alone else _without_connective(sentence)
         about_topic = _SELF.sub("the topic", bare) if passage.headings else bare
         can_join = bool(previous) and len(statements[-1]) + len(sentence) < _LONGEST_JOIN
-        if can_join and leans_back(bare):
+        if can_join and (leans_back(bare) or (is_document and _carries_on(bare, previous))):
             statements[-1] += f" {sentence}"
         elif not points_back(about_topic) and not _ENUMERATED.match(bare):
             statements.append(f"{label[0]}{bare}" if label and position else bare)
@@ -102,6 +117,14 @@ def _statements(passage: Passage, *, is_alone: bool) -> list[str]:
             bare = ""
         previous = bare
     return statements
+
+
+def _carries_on(sentence: str, previous: str) -> bool:
+    """Whether, in a document's paragraph, "the bucket" is the one that was just brought up."""
+    if _AFTERTHOUGHT.search(sentence):
+        return True
+    taken_up = {noun for noun in _BARE_THING.findall(sentence) if noun not in FUNCTION_WORDS}
+    return not taken_up.isdisjoint(words_of(previous)) and not find_entities(sentence)
 
 
 def _can_open(sentence: str, passage: Passage) -> bool:
@@ -148,6 +171,9 @@ def _in_context(statement: str, passage: Passage) -> str:
         for heading in passage.headings
         if heading.qualifies or _needs(statement, heading.text, is_item=passage.is_item)
     ]
+    if headings and passage.headings[0].text not in headings:
+        # "Goals" or "Alternatives" of what?
+        headings.insert(0, passage.headings[0].text)
     return f"{' – '.join(headings)}: {statement}" if headings else statement
 
 

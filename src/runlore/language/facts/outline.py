@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from runlore.language.facts.markup import plain
-from runlore.language.facts.references import points_back
+from runlore.language.facts.references import leans_back, points_back
 from runlore.language.lexicon import FUNCTION_WORDS, is_verb, words_of
 from runlore.language.sentences import Block, sentences_of, split_blocks
 
@@ -17,7 +17,7 @@ _LONGEST_CODE = 200
 _LONGEST_PARAGRAPH = 8
 
 _FRONT_MATTER = re.compile(r"\A---\n(?:[\w-]+:[^\n]*\n|[ #][^\n]*\n){1,40}+---\n")
-_COMMENT = re.compile(r"<!--(?:(?!<!--|-->).){0,2000}+-->", re.S)
+_COMMENT = re.compile(r"(?<!`)<!--(?:(?!<!--|-->).){0,2000}+-->", re.S)
 _NUMBERING = re.compile(
     r"^\d+(?:\.\d+)*[.):] |^\d+\.\d+ |\b(?:\w+-)?ADR(?:-\w+)*(?: \d+)? ?[:.–—-] "
     r"|\bArchitecture Decision(?: Record)?\b(?:[: -]+|$)"
@@ -143,7 +143,8 @@ class _Reader:
         self.lead_ins = [lead_in for lead_in in self.lead_ins if lead_in.indent < indent]
         if not sentences or (self.headings and _FIELD.match(sentences[0])):
             return
-        if self.follows_paragraph and not self.lead_ins and points_back(sentences[0]):
+        goes_on = self.follows_paragraph and not self.lead_ins
+        if goes_on and (points_back(sentences[0]) or leans_back(sentences[0])):
             sentences = self._after_last_paragraph(sentences)
         lead_in = ""
         if following and following.kind == "code":

@@ -63,7 +63,7 @@ def in_third_person(sentence: str, speaker: str, *, plural: bool = False) -> str
         elif word == "me":
             tokens[i], in_focus = speaker, True
         elif word == "myself":
-            tokens[i] = "themself" if in_focus else speaker
+            tokens[i] = "themself" if _MENTION.search(" ".join(words[:i])) else speaker
         elif word == "mine" and words[i - 1] in ("of", "is", "are", "was", "were", "like"):
             tokens[i] = f"{speaker}'s"
         elif plural and pronoun in ("we", "us"):

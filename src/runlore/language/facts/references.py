@@ -31,7 +31,8 @@ _EMPTY = re.compile(
     r"\bit takes (?!(?:me|us|you) to)(?:\w+ ){1,4}to\b"
     r"|\b(?:makes?|making|made|finds?) it (?:\w+ ){1,2}(?:to|that|for)\b"
     r"|\bit(?: rains| snows|(?:['’]s| is) (?:raining|snowing|sunny))\b"
-    r"|\bwhen it comes to\b|\bit turn(?:s|ed) out\b|\bmade it to\b|\bthese days\b|, that is,"
+    r"|\bwhen it comes to\b|\bit turn(?:s|ed) out\b|\bmade it to (?:the|my|an?|(?-i:[A-Z]))"
+    r"|\bthese days\b|, that is,"
     r"|\bthis (?:morning|afternoon|evening|week(?:end)?|month|quarter|year|past|coming|spring"
     r"|summer|autumn|fall|winter|\w{3,6}day|project|repo|repository|codebase|workspace|team"
     r"|company|app)\b",
@@ -43,6 +44,7 @@ _CAPITALISED = re.compile(r"\b[A-Z]\w+")
 _DEMONSTRATIVE = word_set("this these those")
 _GROUPS = word_set("people children men women family team everyone")
 _LIGHT_NOUNS = word_set("lot bit time way while blast chance fun good great idea things feeling")
+_SETTING = word_set("in during after before at")
 _LINKS = CONJUNCTIONS | word_set("after before since until as by for with to without in on from")
 _BACKWARD = re.compile(
     r"^(?:otherwise|instead(?! of)|then|if (?:so|not)\b|for (?:example|instance)|e\.?g\b|i\.e\b"
@@ -52,7 +54,9 @@ _BACKWARD = re.compile(
     r"|\b(?:the (?:first|second|third|last|other|previous) (?:option|approach|one|case|term)"
     r"|(?:in|between|under) options? \d|aforementioned"
     r"|(?:that|such an?) (?:way|effect|approach|case|feeling|kind)"
-    r"|the (?:former|latter)|do(?:ing|es)? so|the rest\b(?! of| api)|in (?:that|which) case)",
+    r"|the (?:former|latter)|do(?:ing|es)? so|the rest\b(?! of| api)"
+    r"|in (?:that|which|either) (?:case|instance)|either (?:alternative|option"
+    r"|approach)\b(?!.* or ))",
     re.I,
 )
 # Nouns so general that, with a bare "the", they can only mean something said before.
@@ -62,6 +66,16 @@ _GENERAL = re.compile(
     r"|thing|one|trip|event|experience|painting|picture|photo|pic|recipe|story|book|movie|series"
     r"|game|show)s?(?=[.,;:!]|$| (?:is|are|was|were|has|will|can|and|using|up|to have|look)\b)"
     r"|\w (?:however|instead(?! of)|therefore) \w|^One (?:gets|can|could|does)\b"
+)
+# In speech, things that a listener knows from earlier turns, and a stranger does not.
+_UNNAMED = re.compile(
+    r"\b(?:the|this|both) (app|project|team|company|delay|migration|cause|artist|thought|colou?r"
+    r"|feeling|plot|tournament|competition|contest|fundraiser|offer|meeting|deal|deficit"
+    r"|genre|group"
+    r"|process|program|feature|function|error|bug|file|script|film|result|response|feedback|plan"
+    r"|scene|view|spot|location|rest|guy|lady|design|draft|essay|task|role|position|award|trail)s?"
+    r"\b(?! (?:of|for|to|I|we|that|which|where|called|named)\b)(?: (\w+))?"
+    r"|\ba few (?=will|are|were|have)|\b(?:been|be|am|was) one\b(?! of| [a-z]+\b(?<!because))"
 )
 _LEADING = re.compile(r"(It|He|She)(?= [a-z])|(Its|His|Her)(?= [a-z])")
 _DEFINITION = re.compile(r"((?:The |My |Our )?(?:[\w.`/-]+ ){1,3}?)(?:is|was) (?:an?|our|the|my) ")
@@ -77,15 +91,17 @@ def points_back(sentence: str, *, strict: bool = False) -> bool:
     """
     if not is_english(sentence):
         return False
-    text = _EMPTY.sub("so", _LITERAL.sub("Literal", sentence))
+    text = _EMPTY.sub("just", _LITERAL.sub("Literal", sentence))
     if _BACKWARD.search(text):
         return True
     words = [word if word.endswith("'t") else word.partition("'")[0] for word in words_of(text)]
     names = {name.lower() for name in _CAPITALISED.findall(text, 1)}
     seen: set[str] = set()
     nouns: set[str] = set()
-    noun_seen = person_seen = can_refer = False
-    # Whether a singular (False) or a plural (True) noun was seen, for "it" and "they" to agree with.
+    noun_seen = person_seen = can_refer = thing_seen = False
+    # In "In our trial we ran it", the opening phrase holds no antecedent.
+    in_opening = bool(words) and words[0] in _SETTING
+    # Whether singular (False) or plural (True) nouns were seen, for "it" and "they" to agree with.
     numbers: set[bool] = set()
     for before, word, after in zip(["", *words], words, [*words[1:], ""], strict=False):
         if word in _GENDERED:
@@ -95,6 +111,8 @@ def points_back(sentence: str, *, strict: bool = False) -> bool:
             if strict:  # In "the calm it brings", the noun before is no antecedent.
                 is_relative = before in nouns and after.endswith("s") and not is_verb(before)
                 is_loose = is_loose or is_relative or word.startswith("th") not in numbers
+                is_object = word == "it" and (is_verb(before) or before in PREPOSITIONS)
+                is_loose = is_loose or (is_object and not thing_seen)
         elif word in _DEMONSTRATIVE:
             is_defined = word == "those" and after in ("who", "in", "that", "with")
             is_near = can_refer and (after in seen or (not strict and after in FUNCTION_WORDS))
@@ -107,7 +125,11 @@ def points_back(sentence: str, *, strict: bool = False) -> bool:
             is_loose = strict and _is_stand_in(word, before, after, can_refer=can_refer)
         if is_loose:
             return True
+        if in_opening and word in ("i", "we"):
+            noun_seen, in_opening = not names.isdisjoint(seen), False
+            can_refer = can_refer and noun_seen
         can_refer = can_refer or (noun_seen and (word in _LINKS or word in ("i", "we")))
+        thing_seen = thing_seen or word in DETERMINERS or word in names or word == "literal"
         is_subject = not before and word not in FUNCTION_WORDS
         person_seen = person_seen or word in names or word in RELATIONS or is_subject
         if word in names or _is_noun(word, before, strict=strict):
@@ -124,9 +146,19 @@ def leans_back(sentence: str) -> bool:
     return bool(_GENERAL.search(sentence))
 
 
+def leaves_unnamed(speech: str) -> bool:
+    """Whether it speaks of "the delay" or "this app", and nothing before says which."""
+    for found in _UNNAMED.finditer(speech):
+        noun, following = found.groups()
+        is_head = not following or following in FUNCTION_WORDS or is_past(following)
+        if not noun or (is_head and noun not in speech[: found.start()]):
+            return True
+    return False
+
+
 def opens_with_pronoun(sentence: str) -> bool:
     """Whether the subject itself is missing, so that the sentence says nothing alone."""
-    first, second, *_ = [*words_of(_EMPTY.sub("so", sentence[:200]))[:2], "", ""]
+    first, second, *_ = [*words_of(_EMPTY.sub("just", sentence[:200]))[:2], "", ""]
     if sentence.startswith("IT ") or not is_english(sentence):
         return False
     if first.partition("'")[0] in _PERSONAL or first in ("that's", "this'll"):

@@ -14,7 +14,7 @@ from runlore.language.facts.durable import (
     substance,
 )
 from runlore.language.facts.markup import plain
-from runlore.language.facts.references import leans_back, name_subject, points_back
+from runlore.language.facts.references import leans_back, leaves_unnamed, name_subject, points_back
 from runlore.language.lexicon import FUNCTION_WORDS, VERBS, is_english, is_past, word_set, words_of
 from runlore.language.sentences import sentences_of, split_blocks
 
@@ -40,7 +40,8 @@ _STANDING_ORDER = re.compile(
 )
 _NEWS = re.compile(r"\bdid (?:I tell you|I mention|you know (?:that )?(?:I|my))\b", re.I)
 _ROLE = re.compile(
-    r"As (an? (?!result|rule|side|start|follow|first|next|test|example)(?:[\w-]+ ){0,3}[\w-]+)(?:,|$)"
+    r"As (an? (?!result|rule|side|start|follow|first|next|test"
+    r"|example)(?:[\w-]+ ){0,3}[\w-]+)(?:,|$)"
 )
 _DESCRIBED = re.compile(r"\b(my (?:\w+ ){0,2}\w+),? who (?!I\b|we\b)([^,]+)")
 _PLACE = re.compile(r"\b(?:in|to) ([A-Z]\w+(?: [A-Z]\w+)?)$")
@@ -230,7 +231,9 @@ def _take(clause: Clause, statements: list[str], *, is_open: bool) -> bool:
 
 
 def _needs_context(text: str) -> bool:
-    return points_back(text, strict=True) or (leans_back(text) and not find_entities(text))
+    if points_back(text, strict=True):
+        return True
+    return (leans_back(text) or leaves_unnamed(text)) and not find_entities(text)
 
 
 def _adds_to(statement: str, text: str) -> bool:

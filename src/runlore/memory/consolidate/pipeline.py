@@ -57,6 +57,7 @@ def _apply(service: Service, tx: Writer, episode: Episode, plan: _Plan) -> None:
     present = {event.id for event in events}
     # 2. Score.
     episode = _with_results(episode, events, plan.extraction)
+    episodes.save(tx, episode)
     # 3. Promote the extracted facts.
     stated = [(fact, source) for fact, source in plan.extraction.facts if source.id in present]
     with open_ledger(service, tx, episode.scope, plan.embeddings, plan.advice.rulings) as ledger:

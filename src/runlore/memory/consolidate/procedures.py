@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 
 from runlore.language.placeholders import Generaliser
+from runlore.language.summaries import without_courtesies
 from runlore.memory.consolidate import paths
 from runlore.model.episode import Procedure, Step
 from runlore.model.ids import heading_id
@@ -100,7 +101,7 @@ def _general(procedure: Procedure, runs: Sequence[_Run], violations: Sequence[st
             steps.append(Step(_shorten(words.generalise(texts)), paths.tool_of(step)))
     return replace(
         procedure,
-        goal=words.typical([_shorten(run.goal) for run in runs]),
+        goal=words.typical([_shorten(without_courtesies(run.goal)) for run in runs]),
         steps=tuple(steps),
         pitfalls=_pitfalls([words.generalise([text]) for text in violations]),
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from runlore.language.facts.chatter import is_chatter
 from runlore.memory.recall.context import Item
 from runlore.memory.recall.rank import Hit
 from runlore.memory.views import procedure_views
@@ -13,6 +14,9 @@ from runlore.wire.episodes import ProcedureView
 
 # Many of the nearest goals are of runs that taught nothing, or the same thing.
 GOALS_READ = 40
+# A run that failed along a procedure still shows what it is tried for, and left its pitfall there.
+_WEIGHTS = {Derivation.SUCCEEDED: 1.0, Derivation.FAILED: 0.6}
+_PITFALLS_IN_CONTEXT = 3
 
 
 def recall_procedures(db: Reader, goals: Sequence[Hit], limit: int) -> list[ProcedureView]:
@@ -20,10 +24,10 @@ def recall_procedures(db: Reader, goals: Sequence[Hit], limit: int) -> list[Proc
     of_run = {hit.memory.episode_id: hit.relevance for hit in goals if hit.memory.episode_id}
     relevance: dict[str, float] = {}
     for edge in lineage.out_of(db, of_run):
-        if edge.derivation is Derivation.SUCCEEDED:
+        if weight := _WEIGHTS.get(edge.derivation):
             known = relevance.get(edge.derived_id, 0.0)
-            relevance[edge.derived_id] = max(known, of_run[edge.source_id])
-    found = [each for each in procedures.get_many(db, relevance).values() if each.steps]
+            relevance[edge.derived_id] = max(known, weight * of_run[edge.source_id])
+    found = [each for each in procedures.get_many(db, relevance).values() if _says_how(each)]
     families: dict[str, Procedure] = {}
     for procedure in sorted(found, key=lambda p: (relevance[p.id], p.general), reverse=True):
         families.setdefault(procedure.family, procedure)
@@ -35,8 +39,14 @@ def recall_procedures(db: Reader, goals: Sequence[Hit], limit: int) -> list[Proc
 
 def procedure_item(procedure: ProcedureView) -> Item:
     steps = " ".join(f"({n}) {step.text}" for n, step in enumerate(procedure.steps, 1))
-    avoid = f" Avoid: {'; '.join(procedure.pitfalls)}" if procedure.pitfalls else ""
+    latest = procedure.pitfalls[-_PITFALLS_IN_CONTEXT:]
+    avoid = f" Avoid: {'; '.join(latest)}" if latest else ""
     label = f"worked {procedure.success_count}, failed {procedure.failure_count}"
     return Item(
         procedure.id, f"{procedure.goal} Steps: {steps}{avoid}", procedure.created_at, label
     )
+
+
+def _says_how(procedure: Procedure) -> bool:
+    """A bare "Task completed" is nothing to follow."""
+    return any(step.tool or not is_chatter(step.text) for step in procedure.steps)
