@@ -1,6 +1,5 @@
 import json
 import zipfile
-from datetime import UTC, datetime
 
 import pytest
 from openai.types.chat import ChatCompletionMessage
@@ -115,7 +114,7 @@ def test_chatgpt_gives_the_current_branch(save, current):
     assert list(read_file(save([chatgpt(current=current)]))) == [
         Turn("chatgpt-c1", "user", "What is for lunch?", 1700000000),
         Turn("chatgpt-c1", "assistant", "Lentil soup.", 1700000002.5),
-        Skipped("upload, item 1", "edited or regenerated messages on other branches: 1"),
+        Skipped("upload, item 1, message other", "a message that was edited or regenerated", False),
     ]
 
 
@@ -183,14 +182,14 @@ def test_each_body_is_a_session_that_survives_a_rename(save):
 
 
 def test_distilled_memories_become_notes(save):
-    noon = datetime(2024, 7, 1, 12, tzinfo=UTC)
-    assert list(read_file(save(MEM0))) == [Note("Likes tea", "fact", noon, {"mem0_id": "m"})]
+    time = "2024-07-01T05:00:00-07:00"
+    assert list(read_file(save(MEM0))) == [Note("Likes tea", "fact", time, {"mem0_id": "m"})]
     assert [n.text for n in read_file(save(MCP))] == ["Menu: Uses tags", "Menu depends on Redis"]
 
 
 def test_notes_keep_their_heading_lead_in_and_date(save):
     release = "Menu > Release 2024-04-05: "
-    assert [(note.text, note.occurred_at.month) for note in read_file(save(MARKDOWN))] == [
+    assert [(note.text, int(note.timestamp[5:7])) for note in read_file(save(MARKDOWN))] == [
         ("Menu: Prices are in cents.", 3),
         (release + "Before a release: run the tests\n  - all of them", 4),
         (release + "Before a release: tag it", 4),
@@ -202,7 +201,8 @@ def test_notes_keep_their_heading_lead_in_and_date(save):
     "table",
     [
         CSV,
-        'Chat log\n\n"Session ID";Speaker;MESSAGE;Created At\n;;;\ns;Ana;"Soup, then\n""tea""";2024-01-02',
+        'Chat log\n\n"Session ID";Speaker;MESSAGE;Created At\n;;;\n'
+        's;Ana;"Soup, then\n""tea""";2024-01-02',
         'text\trole\tsession\tdate\n"Soup, then\n""tea"""\tAna\ts\t2024-01-02\t\n',
     ],
 )
@@ -223,7 +223,7 @@ def test_a_bad_line_is_named_and_the_rest_is_read(save):
     assert list(read_file(path)) == [
         Turn("0", "user", "a", None),
         Skipped("upload, line 2", "not valid JSON"),
-        Skipped("upload, line 3", "no text"),
+        Skipped("upload, line 3", "no text", lost=False),
         Turn("0", "user", "b", None),
     ]
 

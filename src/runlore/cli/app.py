@@ -5,7 +5,20 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from runlore.cli import curate, demo, doctor, helix, keys, mcp, read, reindex, serve, store, write
+from runlore.cli import (
+    curate,
+    demo,
+    doctor,
+    helix,
+    keys,
+    mcp,
+    read,
+    reindex,
+    serve,
+    store,
+    transfer,
+    write,
+)
 from runlore.cli.output import ExitCode, fail, say
 from runlore.model.errors import InvalidInput, RunloreError, TooLarge
 
@@ -66,6 +79,7 @@ app.command()(write.consolidate)
 app.command("list")(read.list_)
 app.command()(curate.review)
 app.command()(curate.forget)
+app.command("import")(transfer.import_)
 app.command()(doctor.doctor)
 app.command()(reindex.reindex)
 app.command()(serve.worker)

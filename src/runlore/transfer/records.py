@@ -1,18 +1,21 @@
-"""What a reader finds in a file, whatever its format."""
+"""What a reader finds in a file, whatever its format. `where` names its place there."""
 
 from dataclasses import dataclass, field
-from datetime import datetime
 from typing import Any, TypeAlias
+
+# As the file gives it.
+Timestamp: TypeAlias = str | float | None
 
 
 @dataclass(frozen=True, slots=True)
 class Turn:
-    """One event of a conversation. Its timestamp is as the file gives it."""
+    """One event of a conversation."""
 
     session: str
     role: str
     text: str
-    timestamp: str | float | None
+    timestamp: Timestamp
+    where: str = field(default="", compare=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,8 +24,9 @@ class Note:
 
     text: str
     type: str
-    occurred_at: datetime | None = None
+    timestamp: Timestamp = None
     metadata: dict[str, Any] = field(default_factory=dict)
+    where: str = field(default="", compare=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +35,8 @@ class Skipped:
 
     where: str
     why: str
+    # False of what is never a memory, such as a system prompt or an empty message.
+    lost: bool = True
 
 
 Record: TypeAlias = Turn | Note | Skipped

@@ -9,6 +9,7 @@ from runlore.wire import (
     conversations,
     deletions,
     episodes,
+    imports,
     memories,
     recall,
     settings,
@@ -79,6 +80,8 @@ FORGET_TURN = _route(
 )
 ERASE = _route("POST /me/deletions", deletions.Erase, deletions.Receipt)
 GET_RECEIPT = _route("GET /me/deletions/{request_id}", deletions.GetReceipt, deletions.Receipt)
+
+IMPORT = _route("POST /v1/import", imports.Import, imports.Imported)
 
 EXCHANGE = _route("POST /auth/token-exchange", access.Exchange, access.TokenPair)
 REFRESH = _route("POST /auth/refresh", access.Refresh, access.TokenPair)

@@ -4,7 +4,10 @@ from runlore.client.methods.administration import AdministrationMethods
 from runlore.client.methods.conversations import ConversationMethods
 from runlore.client.methods.memories import MemoryMethods
 from runlore.client.methods.runs import RunMethods
+from runlore.client.methods.transfers import TransferMethods
 
 
-class Methods(RunMethods, ConversationMethods, MemoryMethods, AdministrationMethods):
+class Methods(
+    RunMethods, ConversationMethods, MemoryMethods, TransferMethods, AdministrationMethods
+):
     pass

@@ -49,7 +49,7 @@ def append_batch(service: Service, caller: Caller, request: AppendBatch) -> Item
     with service.store.write(caller.tenant) as tx:
         ids = receipts.find(tx, key, request_digest) if key else None
         if ids is None:
-            ids = _store(service, tx, entries, embeddings)
+            ids = store_entries(service, tx, entries, embeddings)
             if key:
                 receipts.keep(tx, key, request_digest, ids)
         stored = memories.get_many(tx, ids)
@@ -101,7 +101,7 @@ def _read_entries(
     return entries
 
 
-def _store(
+def store_entries(
     service: Service, tx: Writer, entries: Sequence[Memory], embeddings: Embeddings
 ) -> list[str]:
     """Returns the id of the memory that each entry became."""

@@ -29,7 +29,7 @@ def read(items: Iterable[Item]) -> Iterator[Record]:
         if nodes := as_object(item.fields.get("mapping")):
             yield from _conversation(item, {key: as_object(node) for key, node in nodes.items()})
         else:
-            yield Skipped(item.where, "a conversation with no messages")
+            yield Skipped(item.where, "a conversation with no messages", lost=False)
 
 
 def _conversation(item: Item, nodes: dict[str, dict[str, Any]]) -> Iterator[Record]:
@@ -46,12 +46,15 @@ def _conversation(item: Item, nodes: dict[str, dict[str, Any]]) -> Iterator[Reco
         hidden = as_object(message.get("metadata")).get("is_visually_hidden_from_conversation")
         if hidden or role in ("", "system") or content.get("content_type") in _THOUGHTS:
             continue
+        where = f"{item.where}, message {number}"
         if text := _text(content):
-            yield Turn(session, role, text, time)
+            yield Turn(session, role, text, time, where)
         elif any(as_list(content.get("parts"))):
-            yield Skipped(f"{item.where}, message {number}", "an image or a file with no text")
-    if others := sum(bool(nodes[node].get("message")) for node in nodes.keys() - set(branch)):
-        yield Skipped(item.where, f"edited or regenerated messages on other branches: {others}")
+            yield Skipped(where, "an image or a file with no text", lost=False)
+    for node in sorted(nodes.keys() - set(branch)):
+        if nodes[node].get("message"):
+            why = "a message that was edited or regenerated"
+            yield Skipped(f"{item.where}, message {node[:40]}", why, lost=False)
 
 
 def _current_branch(nodes: dict[str, dict[str, Any]], leaf: str) -> list[str]:

@@ -24,16 +24,21 @@ def read(items: Iterable[Item]) -> Iterator[Record]:
     for item in items:
         messages = as_list(item.fields.get("chat_messages"))
         if not messages:
-            yield Skipped(item.where, "a conversation with no messages")
+            yield Skipped(item.where, "a conversation with no messages", lost=False)
             continue
         session = session_id(f"claude-{item.fields.get('uuid') or digest(messages[0])}")
         time = timestamp(item.fields.get("created_at"))
         for number, message in enumerate(map(as_object, messages), 1):
             time = timestamp(message.get("created_at"), time)
-            turns = [Turn(session, role, text, time) for role, text in _said(message)]
+            where = f"{item.where}, message {number}"
+            turns = [Turn(session, role, text, time, where) for role, text in _said(message)]
             yield from turns
             if not turns:
-                yield Skipped(f"{item.where}, message {number}", "no sender or no text")
+                yield (
+                    Skipped(where, "no text", lost=False)
+                    if message.get("sender")
+                    else Skipped(where, "no sender")
+                )
 
 
 def _said(message: dict[str, Any]) -> Iterator[tuple[str, str]]:

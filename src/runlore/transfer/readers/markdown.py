@@ -3,13 +3,12 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime
 from itertools import chain, islice
 from pathlib import PurePath
 
-from runlore.transfer.readers.fields import instant
+from runlore.transfer.readers.fields import timestamp
 from runlore.transfer.readers.source import Source
-from runlore.transfer.records import Note, Record
+from runlore.transfer.records import Note, Record, Timestamp
 
 _SUFFIXES = {".md", ".markdown", ".mdx", ".mdc", ".txt"}
 _HEADING = re.compile(r" {0,3}(#{1,6})(?:\s+(.*))?$")
@@ -44,7 +43,7 @@ def fits(source: Source) -> bool:
 
 def read(source: Source) -> Iterator[Record]:
     settings, lines = _front_matter(line.rstrip() for line in source.lines())
-    written = instant(settings.get("date"), settings.get("created")) or _date_in(source.name)
+    written = timestamp(settings.get("date"), settings.get("created")) or _date_in(source.name)
     headings = {0: settings["title"]} if settings.get("title") else {}
     occurred_at, lead_in = written, ""
     blocks = chain(_blocks(lines), [_Block([])])
@@ -61,7 +60,9 @@ def read(source: Source) -> Iterator[Record]:
         elif text:
             heading = " > ".join(filter(None, headings.values()))
             note = f"{heading}: {lead_in}{text}" if heading else lead_in + text
-            yield Note(note, "note", occurred_at, {"heading": heading} if heading else {})
+            yield Note(
+                note, "note", occurred_at, {"heading": heading} if heading else {}, source.name
+            )
         block = following
 
 
@@ -69,8 +70,8 @@ def _leads_in(text: str) -> bool:
     return text.rstrip("*_").endswith(":") and len(text) <= _LONGEST_CONTEXT
 
 
-def _date_in(text: str) -> datetime | None:
-    return instant(*_DATE.findall(text))
+def _date_in(text: str) -> Timestamp:
+    return timestamp(*_DATE.findall(text))
 
 
 def _front_matter(lines: Iterator[str]) -> tuple[dict[str, str], Iterator[str]]:

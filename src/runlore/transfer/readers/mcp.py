@@ -34,11 +34,11 @@ def _entity(item: Item) -> Iterator[Record]:
         return
     for number, observation in enumerate(observations or [kind], 1):
         if not observation:
-            yield Skipped(f"{item.where}, observation {number}", "no text")
+            yield Skipped(f"{item.where}, observation {number}", "no text", lost=False)
             continue
         # An observation leaves out its subject, without which it cannot stand alone.
         text = observation if observation.startswith(f"{name} ") else f"{name}: {observation}"
-        yield Note(text, "fact", None, {"entity": name, "entity_type": kind})
+        yield Note(text, "fact", None, {"entity": name, "entity_type": kind}, item.where)
 
 
 def _relation(item: Item) -> Record:
@@ -46,4 +46,4 @@ def _relation(item: Item) -> Record:
     if not (start and relation and end):
         return Skipped(item.where, "a relation without from, to or relationType")
     text = f"{start} {relation.replace('_', ' ')} {end}"
-    return Note(text, "fact", None, {"from": start, "relation": relation, "to": end})
+    return Note(text, "fact", None, {"from": start, "relation": relation, "to": end}, item.where)

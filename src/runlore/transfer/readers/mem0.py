@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from runlore.transfer.readers.fields import as_object, as_text, instant
+from runlore.transfer.readers.fields import as_object, as_text, timestamp
 from runlore.transfer.readers.json_items import Item
 from runlore.transfer.records import Note, Record, Skipped
 
@@ -22,6 +22,5 @@ def read(items: Iterable[Item]) -> Iterator[Record]:
             continue
         kept = {"mem0_id": fields.get("id"), **{key: fields.get(key) for key in _KEPT}}
         metadata = as_object(fields.get("metadata")) | {k: v for k, v in kept.items() if v}
-        yield Note(
-            text, "fact", instant(fields.get("created_at"), fields.get("updated_at")), metadata
-        )
+        time = timestamp(fields.get("created_at"), fields.get("updated_at"))
+        yield Note(text, "fact", time, metadata, item.where)

@@ -53,11 +53,11 @@ def _conversation(messages: Iterable[Item]) -> Iterator[Record]:
             continue
         said = list(read_messages([message.fields]))
         if not said:
-            yield Skipped(message.where, "no text")
+            yield Skipped(message.where, "no text", lost=False)
         for role, text in said:
             if role == "system":
-                yield Skipped(message.where, "a system prompt")
+                yield Skipped(message.where, "a system prompt", lost=False)
                 continue
             # Messages carry no id. Their opening names them, however the file grows or is called.
             session = session or f"messages-{digest(text)}"
-            yield Turn(session, role, text, turns.time_of(message))
+            yield Turn(session, role, text, turns.time_of(message), message.where)

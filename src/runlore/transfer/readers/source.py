@@ -45,6 +45,8 @@ class Source:
 
 @contextmanager
 def sources(path: Path) -> Iterator[list[Source]]:
+    if path.exists() and not path.is_file():
+        raise InvalidInput(f"{path} is a folder or a pipe. Name a file, or an export's zip.")
     with path.open("rb") as stream:
         zipped = stream.read(4) in (b"PK\x03\x04", b"PK\x05\x06")
     if not zipped:

@@ -7,7 +7,7 @@ from typing import Any
 from runlore.language.messages import read_messages
 from runlore.transfer.readers.fields import as_text, digest, session_id, timestamp
 from runlore.transfer.readers.json_items import Item
-from runlore.transfer.records import Record, Skipped, Turn
+from runlore.transfer.records import Record, Skipped, Timestamp, Turn
 
 TEXT = ("text", "content", "message", "body", "utterance")
 ROLE = ("role", "speaker", "sender", "author", "from", "name", "user")
@@ -30,7 +30,7 @@ def is_placed(item: Item) -> bool:
     return not _named(item).keys().isdisjoint(SESSION + TIME)
 
 
-def time_of(item: Item) -> str | float | None:
+def time_of(item: Item) -> Timestamp:
     return _time(_named(item))
 
 
@@ -45,12 +45,13 @@ def read(items: Iterable[Item]) -> Iterator[Record]:
         }
         said = list(read_messages([message]))
         if not said:
-            yield Skipped(item.where, "no text")
+            yield Skipped(item.where, "no text", lost=False)
             continue
         unnamed = unnamed or f"turns-{digest(said[0])}"
         name = _first(fields, SESSION)
         session = unnamed if name is None else session_id(name)
-        yield from (Turn(session, role, text.strip(), _time(fields)) for role, text in said)
+        for role, text in said:
+            yield Turn(session, role, text.strip(), _time(fields), item.where)
 
 
 def _named(item: Item) -> dict[str, Any]:
@@ -61,7 +62,7 @@ def _first(fields: dict[str, Any], names: tuple[str, ...]) -> Any:
     return next((fields[name] for name in names if fields.get(name) not in (None, "")), None)
 
 
-def _time(fields: dict[str, Any]) -> str | float | None:
+def _time(fields: dict[str, Any]) -> Timestamp:
     date, time = as_text(fields.get("date")), as_text(fields.get("time"))
     if date and time and date not in time and not fields.get("timestamp"):
         return f"{date} {time}"

@@ -1,0 +1,35 @@
+"""Moving memory in and out, a part at a time. The commands do it for whole files."""
+
+from collections.abc import Sequence
+
+from runlore.client.calls import Call, ask, sent
+from runlore.client.methods.base import Defaults
+from runlore.wire import routes
+from runlore.wire.imports import Imported
+
+
+class TransferMethods(Defaults):
+    @sent
+    def import_records(
+        self,
+        *,
+        notes: Sequence[object] = (),
+        turns: Sequence[object] = (),
+        session_id: str | None = None,
+        finished: bool = True,
+        workspace: str | None = None,
+        scope: str | None = None,
+    ) -> Call[Imported]:
+        """Store notes, and the turns of one conversation, that come from another tool.
+
+        A note has `text`, and may have `type`, `occurred_at` and `metadata`. A turn has `role` and
+        `text`, and may have `occurred_at`. A `finished` conversation is consolidated.
+        """
+        return ask(
+            routes.IMPORT,
+            scope=self._scope(workspace, scope),
+            notes=notes,
+            turns=turns,
+            session_id=session_id,
+            finished=finished,
+        )

@@ -1,0 +1,1 @@
+"""Moving a scope's memory out, and moving memory in."""
