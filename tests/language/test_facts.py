@@ -269,6 +269,8 @@ def test_a_turn_gives_what_the_person_states(turn, facts):
         "If I mention the gap.",
         "Been ages since we last talked!",
         "I've been using this app.",
+        "I was mesmerized by the castles.",
+        "I love sharing my recipes with them.",
         "I don't want to lose any data during the migration.",
         "Instead of giving up, I turned it into a lesson.",
         "A reminder to follow my passions.",

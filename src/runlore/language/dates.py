@@ -5,6 +5,8 @@ from calendar import monthrange
 from collections.abc import Callable
 from datetime import date, datetime, timedelta
 
+from runlore.language.lexicon import IRREGULAR_PAST
+
 # Spelled out, because the `calendar` module's names follow the process's locale.
 MONTHS = (
     *("January", "February", "March", "April", "May", "June", "July", "August", "September"),
@@ -62,8 +64,8 @@ _FUTURE = re.compile(
     re.I,
 )
 _PAST = re.compile(
-    r"\b(?:was|were|went|had|did|got|took|met|saw|made|ran|won|bought|broke|began|left"
-    r"|(?<!is )(?<!are )(?<!be )\w{2,20}[^e\W]ed)\b",
+    r"\b(?:was|were|had|did|(?<!is )(?<!are )(?<!be )"
+    rf"(?:\w{{2,20}}[^e\W]ed|{'|'.join(sorted(IRREGULAR_PAST))}))\b",
     re.I,
 )
 _REPORTED = re.compile(r"(?:\bha(?:ve|s|d)|['’]ve) (?:been|had|\w+ed)\b|\b(?:was|were)\b")

@@ -40,7 +40,7 @@ FUNCTION_WORDS = (
 IRREGULAR_PAST = word_set("""
     ate became began bent bit blew bought broke brought built came caught chose dealt drank drew
     drove dug fed fell felt flew forgave forgot fought found froze gave got grew heard held hid hung
-    kept knew laid led left lent lit lost made meant met overcame paid ran rang rebuilt rewrote rode
+    kept knew laid led left lent lit lost made meant met overcame paid ran rang redid reran rode
     rose said sang sat saw sent shook shot slept sold sought spent spoke stole stood struck stuck
     swam taught thought threw told took tore understood underwent went withdrew woke won wore wrote
 """)
@@ -95,7 +95,9 @@ def stems(words: Iterable[str]) -> list[str]:
 
 
 def is_past(word: str) -> bool:
-    return word in IRREGULAR_PAST or (word.endswith("ed") and not word.endswith("eed"))
+    if word.endswith("ed") and not word.endswith("eed"):
+        return True
+    return word in IRREGULAR_PAST or (len(word) > 5 and word.removeprefix("re") in IRREGULAR_PAST)
 
 
 def is_adverb(word: str) -> bool:

@@ -34,7 +34,7 @@ _VERDICT = re.compile(
     r"|interesting|intriguing|inspiring|rewarding|essential|key|helpful|beautiful|a bummer"
     r"|the best|(?:wild|crazy) ride|roller ?coaster|tough|worth it|encouraging|memorable"
     r"|electric)\b"
-    r"|\bmakes? sense\b"
+    r"|\bmakes? (?:\w+ )?sense\b"
     r"|\b(?:sounds?|looks?|seems?) (?:like|\w+ly|so|great|good|perfect|interesting|fun)\b",
     re.I,
 )
@@ -146,7 +146,7 @@ _VAGUE = word_set("""
     handle understand understanding plans kinds hurdles obstacles struggles person different
     possible leads news alright grinding moving ups downs random invested bonding total worries
     vanish plunge
-""")
+    problems somewhere risk upbeat""")
 
 
 def is_durable(clause: str) -> bool:

@@ -43,6 +43,7 @@ _GENDERED = word_set("he him his she her hers")
 _CAPITALISED = re.compile(r"\b[A-Z]\w+")
 _DEMONSTRATIVE = word_set("this these those")
 _GROUPS = word_set("people children men women family team everyone")
+_PEOPLE = _GROUPS | RELATIONS | word_set("parent student user customer teammate")
 _LIGHT_NOUNS = word_set("lot bit time way while blast chance fun good great idea things feeling")
 _SETTING = word_set("in during after before at")
 _LINKS = CONJUNCTIONS | word_set("after before since until as by for with to without in on from")
@@ -73,8 +74,11 @@ _UNNAMED = re.compile(
     r"|feeling|plot|tournament|competition|contest|fundraiser|offer|meeting|deal|deficit"
     r"|genre|group"
     r"|process|program|feature|function|error|bug|file|script|film|result|response|feedback|plan"
-    r"|scene|view|spot|location|rest|guy|lady|design|draft|essay|task|role|position|award|trail)s?"
+    r"|scene|view|spot|location|rest|guy|lady|design|draft|essay|task|role|position|award|trail"
+    r"|win|feast|(?!(?:kid|mountain|wood|outdoor|movie|art|weekend|morning|evening|drum|new)s)"
+    r"[a-z]+[^\Wsu](?=s\b))s?"
     r"\b(?! (?:of|for|to|I|we|that|which|where|called|named)\b)(?: (\w+))?"
+    r"|\bmissing out$|\bc[ao]me up with \d"
     r"|\ba few (?=will|are|were|have)|\b(?:been|be|am|was) one\b(?! of| [a-z]+\b(?<!because))"
 )
 _LEADING = re.compile(r"(It|He|She)(?= [a-z])|(Its|His|Her)(?= [a-z])")
@@ -98,7 +102,7 @@ def points_back(sentence: str, *, strict: bool = False) -> bool:
     names = {name.lower() for name in _CAPITALISED.findall(text, 1)}
     seen: set[str] = set()
     nouns: set[str] = set()
-    noun_seen = person_seen = can_refer = thing_seen = False
+    noun_seen = person_seen = can_refer = thing_seen = people_seen = False
     # In "In our trial we ran it", the opening phrase holds no antecedent.
     in_opening = bool(words) and words[0] in _SETTING
     # Whether singular (False) or plural (True) nouns were seen, for "it" and "they" to agree with.
@@ -112,7 +116,8 @@ def points_back(sentence: str, *, strict: bool = False) -> bool:
                 is_relative = before in nouns and after.endswith("s") and not is_verb(before)
                 is_loose = is_loose or is_relative or word.startswith("th") not in numbers
                 is_object = word == "it" and (is_verb(before) or before in PREPOSITIONS)
-                is_loose = is_loose or (is_object and not thing_seen)
+                is_company = word == "them" and before in ("with", "to") and not people_seen
+                is_loose = is_loose or is_company or (is_object and not thing_seen)
         elif word in _DEMONSTRATIVE:
             is_defined = word == "those" and after in ("who", "in", "that", "with")
             is_near = can_refer and (after in seen or (not strict and after in FUNCTION_WORDS))
@@ -130,6 +135,7 @@ def points_back(sentence: str, *, strict: bool = False) -> bool:
             can_refer = can_refer and noun_seen
         can_refer = can_refer or (noun_seen and (word in _LINKS or word in ("i", "we")))
         thing_seen = thing_seen or word in DETERMINERS or word in names or word == "literal"
+        people_seen = people_seen or word in names or word.removesuffix("s") in _PEOPLE
         is_subject = not before and word not in FUNCTION_WORDS
         person_seen = person_seen or word in names or word in RELATIONS or is_subject
         if word in names or _is_noun(word, before, strict=strict):
@@ -139,6 +145,11 @@ def points_back(sentence: str, *, strict: bool = False) -> bool:
             numbers |= {True, False} if word in names else {is_plural}
         seen.add(word)
     return False
+
+
+def lacks_subject(speech: str) -> bool:
+    """Whether its very subject is "the game" or "the problem", whatever names come later."""
+    return bool(_GENERAL.match(speech))
 
 
 def leans_back(sentence: str) -> bool:

@@ -14,7 +14,13 @@ from runlore.language.facts.durable import (
     substance,
 )
 from runlore.language.facts.markup import plain
-from runlore.language.facts.references import leans_back, leaves_unnamed, name_subject, points_back
+from runlore.language.facts.references import (
+    lacks_subject,
+    leans_back,
+    leaves_unnamed,
+    name_subject,
+    points_back,
+)
 from runlore.language.lexicon import FUNCTION_WORDS, VERBS, is_english, is_past, word_set, words_of
 from runlore.language.sentences import sentences_of, split_blocks
 
@@ -65,6 +71,7 @@ _TRAILING_COMMENT = re.compile(r",? (?:which|so that|because|as|and|but|so|like|
 _SHOWING = re.compile(
     r"\b(?:this|these|those|such)\b|^\w+(?:['’]s| is| was) (?:so|way|really)\b", re.I
 )
+_GERUND = re.compile(r"[A-Z][a-z]+ing ")
 _COMMENT = re.compile(r"(?:it|that|they)(?:['’]s|['’]re| is| was| were| are)\b", re.I)
 _CODE = re.compile(r"[{}]|\\[(\[a-z]|\w\(.{0,80}\)[;:]|\s=\s|^\W*(?:#|//)")
 
@@ -231,13 +238,15 @@ def _take(clause: Clause, statements: list[str], *, is_open: bool) -> bool:
 
 
 def _needs_context(text: str) -> bool:
-    if points_back(text, strict=True):
+    if points_back(text, strict=True) or lacks_subject(text):
         return True
     return (leans_back(text) or leaves_unnamed(text)) and not find_entities(text)
 
 
 def _adds_to(statement: str, text: str) -> bool:
     """Whether the text tells more of something in the statement, and is no mere comment on it."""
+    if _GERUND.match(text):
+        return False
     if _SHOWING.search(text) or _needs_context(f"{statement.rstrip('.')} and so {text}"):
         return False
     return substance(text) >= (1 if is_specific(text) else 4 if _COMMENT.match(text) else 3)
