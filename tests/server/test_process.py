@@ -93,7 +93,7 @@ def test_without_the_model_it_recalls_by_words_and_embeds_later(serve, tmp_path,
     (folder / "onnx").mkdir()
     for name in ("tokenizer.json", "config.json", "onnx/model_quantized.onnx"):
         (folder / name).symlink_to(hf_hub_download(DEFAULT_MODEL, name))
-    until(lambda: api.search("my new dog", min_score=0.2)["hits"]["turns"])
+    until(lambda: any(hit["score"] > 0.2 for hit in api.search("my new dog")["hits"]["turns"]))
     assert not api.search("my new dog")["active_tier_error"]
 
 
