@@ -43,6 +43,7 @@ def test_a_program_that_never_closes_it_still_scrubs_the_files(tmp_path):
 def test_closing_ends_its_threads(tmp_path):
     before = set(threading.enumerate())
     with Memory(tmp_path) as memory:
+        memory.append("Rent is due in May.")
         assert set(threading.enumerate()) > before
     memory.close()
     assert set(threading.enumerate()) <= before

@@ -107,7 +107,7 @@ def _llm(service: "Service") -> Check:
     if service.llm is None:
         return _ok("llm", "None is configured, so rules extract the facts.")
     try:
-        service.llm.summarise("Check the setup", ["The setup was checked."])
+        service.llm.summarise("Plan the menu", ["Fish is served on Fridays."])
     except LLMFailure as failure:
         return _failed("llm", f"It failed ({failure}), so rules extract the facts.")
     return _ok("llm", f"{service.settings.llm_model} answers.")
