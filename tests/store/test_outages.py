@@ -1,8 +1,11 @@
 """A database that goes away, or a disk that fills: a retryable error, then recovery."""
 
-import socket
 import threading
-from contextlib import closing, suppress
+import time
+import uuid
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from itertools import count, takewhile
 
 import psycopg
 import pytest
@@ -10,54 +13,27 @@ import sqlalchemy as sa
 
 from runlore.jobs.worker import Worker
 from runlore.memory.service import Service
-from runlore.settings import read_settings
+from runlore.settings import read_settings, reveal
 from tests.api import Api, texts
 from tests.services import POSTGRES_URL
+from tests.store.cluster import Cluster
 from tests.store.processes import until
 
 
-class Cable:
-    """A loopback proxy to the tests' PostgreSQL that can be pulled out."""
+@pytest.fixture(scope="module")
+def cluster():
+    with closing(Cluster()) as cluster:
+        yield cluster
 
-    def __init__(self, url):
-        self._url = sa.make_url(url)
-        self._listener = socket.create_server(("127.0.0.1", 0))
-        self._ends = []
-        self.plugged = True
-        near = self._url.set(host="127.0.0.1", port=self._listener.getsockname()[1])
-        self.url = near.render_as_string(hide_password=False)
-        threading.Thread(target=self._accept, daemon=True).start()
 
-    def pull(self):
-        self.plugged = False
-        while self._ends:
-            with self._ends.pop() as end, suppress(OSError):
-                end.shutdown(socket.SHUT_RDWR)
-
-    def close(self):
-        self.pull()
-        with self._listener:
-            self._listener.shutdown(socket.SHUT_RDWR)
-
-    def _accept(self):
-        with suppress(OSError):
-            while True:
-                near, _ = self._listener.accept()
-                if not self.plugged:
-                    near.close()
-                    continue
-                far = socket.create_connection((self._url.host, self._url.port or 5432))
-                self._ends += [near, far]
-                for pair in ((near, far), (far, near)):
-                    pair[0].setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-                    threading.Thread(target=self._carry, args=pair, daemon=True).start()
-
-    @staticmethod
-    def _carry(source, sink):
-        with suppress(OSError):
-            while data := source.recv(65536):
-                sink.sendall(data)
-            sink.shutdown(socket.SHUT_WR)
+@pytest.fixture
+def own(cluster, embedder):
+    """The API on a new database in a server that the test may stop."""
+    name = f"runlore_{uuid.uuid4().hex}"
+    cluster.run("createdb", "--maintenance-db", cluster.url, name)
+    settings = read_settings(database_url=f"{cluster.url}?dbname={name}")
+    with closing(Service.open(settings, embedder=embedder)) as service, Api.of(service) as api:
+        yield api
 
 
 def assert_retryable(answer):
@@ -74,28 +50,80 @@ def recalled(api):
     return texts(api.recall("the oven")["workspaceEntries"])
 
 
-def test_the_server_and_its_worker_outlive_an_outage_of_postgres(postgres_url, embedder):
-    with (
-        closing(Cable(postgres_url)) as cable,
-        closing(Service.open(read_settings(database_url=cable.url), embedder=embedder)) as service,
-        Api.of(service) as api,
-    ):
-        api.append("The oven runs hot.", runId="r")
-        job = api.consolidate("r", wait=False, expect=202)["jobId"]
+@pytest.mark.parametrize("mode", ["fast", "immediate"], ids=["stop", "crash"])
+def test_the_server_and_its_worker_outlive_a_restart_of_postgres(own, cluster, mode):
+    own.append("The oven runs hot.", runId="r")
+    job = own.consolidate("r", wait=False, expect=202)["jobId"]
 
-        cable.pull()
-        worker = Worker(service)
-        worker.start()
+    cluster.stop(mode)
+    worker = Worker(own.service)
+    worker.start()
+    try:
         try:
-            assert_retryable(try_append(api, "The oven is lost."))
-            assert api.send("GET", "/readyz").status_code == 503
-            assert api.send("GET", "/healthz").status_code == 200
-
-            cable.plugged = True
-            assert recalled(api) == ["The oven runs hot."]
-            until(lambda: api.get(f"/v1/jobs/{job}")["status"] == "done")
+            assert_retryable(try_append(own, "The oven is lost."))
+            assert own.send("GET", "/readyz").status_code == 503
+            assert own.send("GET", "/healthz").status_code == 200
         finally:
-            worker.stop()
+            cluster.start()
+        assert recalled(own) == ["The oven runs hot."]
+        until(lambda: own.get(f"/v1/jobs/{job}")["status"] == "done")
+    finally:
+        worker.stop()
+
+
+def test_a_crash_of_postgres_amid_writes_loses_and_doubles_none(own, cluster):
+    acknowledged, refused, done = [], [], threading.Event()
+
+    def write(writer):
+        for number in takewhile(lambda _: not done.is_set(), count()):
+            turn = {"role": "user", "text": f"Order {number} of table {writer}."}
+            while not (
+                sent := own.send("POST", "/ingestion/memory", json={"turns": [turn]})
+            ).is_success:
+                assert_retryable(sent)
+                refused.append(turn)
+                time.sleep(0.05)
+            acknowledged.append(turn["text"])
+
+    with ThreadPoolExecutor() as pool:
+        writers = [pool.submit(write, writer) for writer in range(3)]
+        try:
+            until(lambda: len(acknowledged) >= 10)
+            cluster.stop("immediate")
+            until(lambda: refused)
+        finally:
+            done.set()
+            cluster.start()
+    for writer in writers:
+        writer.result()
+    assert sorted(texts(own.items("/v1/memory", limit=200))) == sorted(acknowledged)
+
+
+def test_pg_dump_and_pg_restore_keep_a_store(own, cluster, embedder):
+    own.append("The oven runs hot.")
+    cluster.run("pg_dump", "-Fc", "-f", "dump", reveal(own.service.settings.database_url))
+    cluster.run("createdb", "--maintenance-db", cluster.url, "restored")
+    url = f"{cluster.url}?dbname=restored"
+    cluster.run("pg_restore", "--exit-on-error", "-d", url, "dump")
+    settings = read_settings(database_url=url, index_passages=0)
+    with closing(Service.open(settings, embedder=embedder)) as service, Api.of(service) as api:
+        assert recalled(api.using(own.key)) == ["The oven runs hot."]
+
+
+@pytest.mark.parametrize("database", ["postgres"])
+@pytest.mark.parametrize("fault", ["disk_full", "read_only_sql_transaction"])
+def test_a_postgres_that_refuses_writes_still_answers_reads(api, postgres_url, fault):
+    api.append("The oven runs hot.")
+    with psycopg.connect(postgres_url, autocommit=True) as server:
+        server.execute(f"""
+            CREATE FUNCTION fail() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE {fault}; END';
+            CREATE TRIGGER fault BEFORE INSERT ON vectors EXECUTE FUNCTION fail()
+        """)
+        assert_retryable(try_append(api, "The oven is lost."))
+        assert recalled(api) == ["The oven runs hot."]
+        server.execute("DROP TRIGGER fault ON vectors")
+    api.append("Someone sat on the oven.")
+    assert sorted(recalled(api)) == ["Someone sat on the oven.", "The oven runs hot."]
 
 
 @pytest.mark.parametrize("database", ["postgres"])
