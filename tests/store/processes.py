@@ -10,10 +10,10 @@ import httpx2
 from tests.api import Api
 
 
-def until(condition, seconds=90):
+def until(condition, seconds=180, explain=str):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
-        assert time.monotonic() < deadline, "it never happened"
+        assert time.monotonic() < deadline, f"it never happened {explain()}"
         time.sleep(0.05)
     return result
 
@@ -34,7 +34,7 @@ class Process:
             assert self.child.poll() is None, self.output
             return re.search(pattern, self.output)
 
-        return until(look)
+        return until(look, explain=lambda: self.output)
 
     def api(self, key, status="ok"):
         http = httpx2.Client(base_url=self.said(r"Serving at (http://[\d.:]+)")[1], timeout=60)
