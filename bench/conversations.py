@@ -17,6 +17,12 @@ def read_conversations(shared, pattern="*"):
     return {file.stem: json.loads(file.read_bytes()) for file in files}
 
 
+def read_workspace_facts():
+    """Each fact, with the queries that it answers."""
+    lines = Path(__file__).with_name("workspace_facts.txt").read_text().splitlines()[1:]
+    return {fact: queries for fact, *queries in (line.split(" | ") for line in lines)}
+
+
 def family(name):
     return name.partition("-")[0]
 
@@ -25,13 +31,13 @@ def evidence_recall(evidence, found):
     return len(set(evidence) & set(found[:TOP])) / len(set(evidence))
 
 
-def shelve(turns, embedder):
+def shelve(turns, embedder, kind=Kind.TURN):
     """The turns as the index holds them after an ingest, under the ids that the file gave them."""
     shelf = Shelf()
     for arrival, turn in enumerate(turns):
         at = datetime.fromisoformat(turn["timestamp"])
         memory = Memory(
-            tenant="bench", id=turn["id"], scope="user:bench", kind=Kind.TURN, owner="bench",
+            tenant="bench", id=turn["id"], scope="user:bench", kind=kind, owner="bench",
             content=turn["text"], role=turn["role"], run_id=turn["session"], arrival=arrival,
             valid_from=at, created_at=at,
         )  # fmt: skip

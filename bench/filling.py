@@ -1,0 +1,56 @@
+"""Stores of any size, made of the LoCoMo turns told again and again in later sessions."""
+
+import random
+from contextlib import closing
+from datetime import UTC, datetime, timedelta
+
+from bench.conversations import read_conversations
+from runlore.access.callers import local_caller
+from runlore.memory.operations import perform
+from runlore.memory.service import Service
+from runlore.model.scopes import DEFAULT_TENANT, DEFAULT_USER
+from runlore.settings import read_settings
+from runlore.store.session import batched
+from runlore.wire import routes
+
+_TURNS_A_SESSION = 100
+_START = datetime(2022, 1, 1, tzinfo=UTC)
+
+
+class Corpus:
+    def __init__(self, shared, embedder):
+        conversations = read_conversations(shared, "locomo-*").values()
+        self._turns = [turn for each in conversations for turn in each["turns"]]
+        self._questions = [q["question"] for each in conversations for q in each["questions"]]
+        self._embedder = embedder
+
+    def questions(self, count):
+        return random.Random(0).sample(self._questions, min(count, len(self._questions)))
+
+    def turns(self, numbers):
+        """Each has a time of its own, so no two are the same turn."""
+        return [
+            {
+                "role": self._turns[number % len(self._turns)]["role"],
+                "text": self._turns[number % len(self._turns)]["text"],
+                "timestamp": (_START + timedelta(minutes=10 * number)).isoformat(),
+            }
+            for number in numbers
+        ]
+
+    def fill(self, data, scopes, *, close=False):
+        """Ingest turns as a caller would. `scopes` maps each scope to the numbers of its turns."""
+        with closing(Service.open(read_settings(data=data), embedder=self._embedder)) as service:
+            service.store.ensure_tenant(DEFAULT_TENANT)
+            caller = local_caller(service.store, DEFAULT_TENANT, DEFAULT_USER)
+
+            def ask(route, **fields):
+                return perform(service, caller, route, route.request.parse(fields))
+
+            for scope, numbers in scopes.items():
+                for some in batched(numbers, _TURNS_A_SESSION):
+                    ask(routes.INGEST, turns=self.turns(some), scope=scope, session_id=str(some[0]))
+                while close and (
+                    left := ask(routes.LIST_EPISODES, scope=scope, status="open").items
+                ):
+                    ask(routes.CLOSE_EPISODE, id=left[0].id)
