@@ -11,17 +11,28 @@ from contextlib import nullcontext
 from itertools import islice
 from pathlib import Path
 from statistics import median
+from typing import NamedTuple
 
 from bench.cached_embedder import CachedEmbedder
 from bench.facts import conversations, records
 from bench.workspace import Workspace, fresh_service
 from runlore.language.facts.markup import plain
 from runlore.language.sentences import sentences_of, split_blocks
+from runlore.model.memory import Kind
+from runlore.model.scopes import workspace_scope
 from runlore.providers.embedder import Embedder
+from runlore.store import memories
 from runlore.wire import routes
 
 ENTRIES = 500
 SIZES = (500, 5_000)
+
+
+class Timing(NamedTuple):
+    whole: float
+    alone: float
+    # Less than `alone`, since a fragment that equals a fact is embedded once.
+    within: float
 
 
 class TimedEmbedder(CachedEmbedder):
@@ -53,24 +64,38 @@ def sentences(shared):
     return kept
 
 
-def write(workspace, texts, **fields):
+def write(workspace, run, texts):
     entries = [{"type": "decision", "content": text} for text in islice(texts, ENTRIES)]
-    workspace.ask(routes.APPEND_BATCH, entries=entries, **fields)
+    workspace.ask(routes.APPEND_BATCH, runId=run, layer="Session", entries=entries)
+
+
+def embedding_alone(workspace, embedder, episode_id):
+    """Processor seconds to embed each fact and fragment of an episode, equal texts included."""
+    with workspace.service.store.read(workspace.name) as db:
+        stored = memories.get_many(db, memories.ids_in(db, workspace_scope(workspace.name)))
+    embedder.seconds = 0.0
+    for memory in stored.values():
+        if memory.episode_id == episode_id and memory.kind in (Kind.FACT, Kind.FRAGMENT):
+            embedder.embed([memory.content])
+    return embedder.seconds
 
 
 def measure(embedder, texts, size, profile):
-    """Processor seconds for the consolidation, and for the embedding within it."""
+    """Processor seconds: to consolidate, to embed alone, and to embed within it."""
     with fresh_service(embedder) as service:
         workspace, rest = Workspace(service, "bench"), iter(texts)
-        write(workspace, rest, runId="timed", layer="Session")
-        for _ in range(size // ENTRIES):
-            write(workspace, rest)
+        write(workspace, "timed", rest)
+        for run in map(str, range(size // ENTRIES)):
+            write(workspace, run, rest)
+            workspace.ask(routes.CONSOLIDATE, runId=run)
         embedder.seconds, start = 0.0, time.thread_time()
         with profile or nullcontext():
             done = workspace.ask(routes.CONSOLIDATE, runId="timed", goal="Record the design")
-        seconds, embedding, embedder.seconds = time.thread_time() - start, embedder.seconds, None
-    print(f"  {size:5} memories: {len(done.fact_ids)} facts, {seconds:.2f} s, {embedding:.2f} s")
-    return seconds, embedding
+        seconds, within = time.thread_time() - start, embedder.seconds
+        timing = Timing(seconds, embedding_alone(workspace, embedder, done.episode_id), within)
+        embedder.seconds = None
+    print(f"  {size:5} memories, {len(done.fact_ids)} facts:", *(f"{s:.2f} s" for s in timing))
+    return timing
 
 
 def main():
@@ -83,14 +108,17 @@ def main():
     texts, embedder = sentences(options.shared), TimedEmbedder()
     profile = cProfile.Profile() if options.profile else None
     timings = {size: [] for size in SIZES}
-    print("Processor time of consolidating, and of the embedding within it:")
+    print("Processor time of consolidating, of embedding alone, and of the embedding within it:")
     for number in range(options.rounds):
         for size in SIZES:
             random.Random(f"{number} {size}").shuffle(texts)
             timings[size].append(measure(embedder, texts, size, profile))
-    for size, pairs in timings.items():
-        print(f"{size:5} memories: {median(a / b for a, b in pairs):.2f}x the time of embedding")
-    small, large = (median(seconds for seconds, _ in timings[size]) for size in SIZES)
+    for size, rounds in timings.items():
+        print(
+            f"{size:5} memories: {median(t.whole / t.alone for t in rounds):.2f}x embedding alone,"
+            f" {median(t.whole / t.within for t in rounds):.2f}x the embedding within it"
+        )
+    small, large = (median(timing.whole for timing in timings[size]) for size in SIZES)
     print(f"Ten times larger: {large / small:.2f}x the time")
     if profile:
         profile.dump_stats(options.profile)

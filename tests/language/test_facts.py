@@ -261,6 +261,8 @@ def test_a_turn_gives_what_the_person_states(turn, facts):
         "That sounds amazing, you must be so proud.",
         "Could you write a script that renames my photos?",
         "I'm so excited!",
+        "Write tests for the parser that cover empty files.",
+        "Don't worry about the cost.",
         "I'll make sure to ask around.",
         "I saved some.",
         "I got the tattoo a few years ago.",
@@ -279,6 +281,22 @@ def test_a_turn_gives_what_the_person_states(turn, facts):
 )
 def test_small_talk_requests_and_what_needs_the_conversation_give_nothing(turn):
     assert said(turn) == []
+
+
+@pytest.mark.parametrize(
+    "turn",
+    [
+        "The default branch is main.",
+        "Prices are stored as integer cents.",
+        "The mobile app doesn't support offline mode.",
+        "API requests time out after 30 seconds.",
+        "Pull requests need two approvals.",
+        "Never commit secrets.",
+        "Use ruff for linting.",
+    ],
+)
+def test_a_turn_that_is_one_plain_statement_or_rule_is_kept(turn):
+    assert said(turn) == [turn]
 
 
 PIECES = ["I ", "It ", "this ", "- ", "1. ", "# ", "\n", "\n\n", ": ", ". ", ", ", "|", "`", "**"]

@@ -115,6 +115,16 @@ _DOING = re.compile(
     rf"\b(?:I|[Ww]e)(?:['’](?:m|re|ve|ve been)| am| are| have"
     rf"| have been)? {_SOFTENERS}\w+(?:ed|ing)\b"
 )
+_STANDING_RULE = re.compile(
+    r"(?:always|never|do not|don['’]t|avoid|prefer|use|no longer)\b(?! (?:worry|give up|mind))",
+    re.I,
+)
+_HABIT = re.compile(r"I (?:\w+$|(?:gave up|quit|stopped|took up) \w+ing\b)")
+# Verbs that open a task for the assistant far more often than a statement.
+_ORDERS = word_set("""
+    write create generate make build explain describe summarize summarise translate list suggest
+    recommend find give show tell help fix add draft rewrite compare calculate check convert
+""")
 _BARE_DEFINITE = re.compile(r"\bthe [a-z]+(?=$|,| (?:a|and|but|or|so|afterwards|again|today)\b)")
 # Words of mood and small talk. A clause needs other words than these to be about anything.
 _VAGUE = word_set("""
@@ -156,9 +166,7 @@ def is_durable(clause: str) -> bool:
         return False
     if _is_fragment(clause) or (_PASSING.match(clause) and not _has_particulars(clause)):
         return False
-    if not any(
-        before != "to" and (is_verb(word) or "'" in word) for before, word in pairwise(["", *words])
-    ):
+    if not _has_verb(words):
         return bool(re.match(r"I [a-z]+ \w", clause)) and substance(clause) > 1
     if _SELF.isdisjoint(words):
         return _is_report(clause, words)
@@ -171,6 +179,21 @@ def is_durable(clause: str) -> bool:
     # Neither "I saved" nor "the tattoo" tells a stranger what it is about.
     topic = _BARE_DEFINITE.sub("", _DOING.sub("I", clause, count=1))
     return substance(topic) > 0 and (bool(_PERSONAL.search(clause)) or substance(clause) > 1)
+
+
+def is_matter_of_fact(clause: str) -> bool:
+    """Whether the clause is a standing rule, a habit, or a plain statement about a named thing."""
+    if _STANDING_RULE.match(clause) or _HABIT.match(clause):
+        return substance(clause) > 0
+    words = words_of(clause)
+    if len(words) < 3 or is_request(clause) or _is_fragment(clause) or words[0] in _ORDERS:
+        return False
+    if _PASSING.match(clause) or _EXHORTATION.search(clause):
+        return False
+    if words[0] in ("i", "we", "my", "our"):
+        return substance(clause) > 0 and not any(map(is_past, words[:3])) and "was" not in words
+    has_predicate = _has_verb(words) or bool(re.search(r"\d", clause)) or words[1].endswith("s")
+    return has_predicate and substance(clause) > 1 and "was" not in words
 
 
 def is_reaction(clause: str) -> bool:
@@ -204,6 +227,12 @@ def substance(clause: str) -> int:
         and not is_adverb(word)
         for word in words_of(clause)
     )
+
+
+def _has_verb(words: list[str]) -> bool:
+    """An infinitive does not make a sentence."""
+    pairs = pairwise(["", *words])
+    return any(before != "to" and (is_verb(word) or "'" in word) for before, word in pairs)
 
 
 def _is_fragment(clause: str) -> bool:

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain, islice
 
 from runlore.language.entities import find_entities
 from runlore.language.facts.chatter import is_chatter, is_question
 from runlore.language.facts.clauses import Clause, split_clauses
 from runlore.language.facts.durable import (
     is_durable,
+    is_matter_of_fact,
     is_reaction,
     is_request,
     is_specific,
@@ -38,6 +40,7 @@ _WRAPPED = re.compile(
 )
 _STANDING_ORDER = re.compile(
     r"(?:please )?(?:(?:from now on|going forward|in (?:the )?future),? (?:please )?"
+    r"|(?=(?:always|never) .{1,200} when I ask)"
     r"|(?=(?:always|never) (?:use|format|include|provide|answer|reply|respond|show|write|explain"
     r"|add|suggest|recommend|mention|give me|list|cite|ask|call|send|book|schedule|specify|confirm"
     r"|summari[sz]e|highlight|break|present|keep (?:\w+ )?(?:answers|replies|responses))\b))"
@@ -80,7 +83,10 @@ def turn_statements(text: str) -> Iterator[str]:
     """The turn's durable statements, still in the first person."""
     statements: list[str] = []
     is_open = False  # Whether the last clause was kept, so that a pronoun can lean on it.
-    for sentence in _sentences(text):
+    sentences = _sentences(text)
+    opening = list(islice(sentences, 2))
+    is_alone = len(opening) == 1
+    for sentence in chain(opening, sentences):
         # The last one may still grow.
         yield from statements[:-1]
         del statements[:-1]
@@ -90,7 +96,21 @@ def turn_statements(text: str) -> Iterator[str]:
             continue
         for clause in _stated(sentence):
             is_open = _take(clause, statements, is_open=is_open)
+        if is_alone and not statements and (stated := _plain_statement(sentence)):
+            statements.append(_as_sentence(stated))
     yield from statements
+
+
+def _plain_statement(sentence: str) -> str:
+    """A turn of one sentence is no small talk if it lays down a rule or says how a thing is."""
+    first, *more = split_clauses(sentence)
+    text = first.text
+    if more or is_question(sentence) or sentence.endswith("!") or _CODE.search(text):
+        return ""
+    if is_chatter(text) or is_reaction(text) or points_back(text, strict=True):
+        return ""
+    is_personal = not {"i", "me", "my"}.isdisjoint(words_of(text))
+    return text if is_matter_of_fact(text) and not (is_personal and _needs_context(text)) else ""
 
 
 def _is_foreign_statement(sentence: str) -> bool:

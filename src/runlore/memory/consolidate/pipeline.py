@@ -21,6 +21,7 @@ from runlore.model.ids import heading_id
 from runlore.model.memory import Memory
 from runlore.model.records import Event
 from runlore.model.scopes import workspace_of
+from runlore.model.shelves import CONVENTION_TYPES
 from runlore.store import episodes, lineage
 from runlore.store.memories import Embeddings
 from runlore.store.session import Writer
@@ -90,7 +91,8 @@ def _plan(service: Service, episode: Episode) -> _Plan:
     embeddings = embed(service, [episode.goal, *texts] if episode.goal else texts)
     advice = advise(service, episode, extraction, embeddings)
     warm_up(service, episode.tenant, episode.scope)
-    proposal_shelves(service, episode.tenant)
+    if any(fact.type in CONVENTION_TYPES for fact, _ in extraction.facts):
+        proposal_shelves(service, episode.tenant)
     return _Plan(events, extraction, fragments, embeddings, advice)
 
 

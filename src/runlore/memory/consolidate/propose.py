@@ -44,7 +44,7 @@ def propose(service: Service, tx: Writer, fact_ids: Iterable[str], embeddings: E
             peers = [
                 peer
                 for peer in _saying_the_same(decisions, fact, embeddings)
-                if peer.scope != fact.scope and not looks_sensitive(peer.content)
+                if not looks_sensitive(peer.content)
                 # What led to a retired convention is no reason to propose it again.
                 if not (retired and retired.valid_to and peer.last_stated <= retired.valid_to)
             ]
@@ -66,7 +66,8 @@ def convention_from(facts: Sequence[Memory], convention: Memory) -> Memory:
 
 
 def _saying_the_same(shelf: AnyShelf, fact: Memory, embeddings: Embeddings) -> list[Memory]:
-    near = (memory for memory, _ in nearest(shelf, fact.content, embeddings))
+    """Those of other scopes."""
+    near = (m for m, _ in nearest(shelf, fact.content, embeddings) if m.scope != fact.scope)
     same = (m for m in near if reconcile.judge(m, fact).relation is Relation.SAME)
     return sorted(same, key=lambda memory: memory.arrival)
 

@@ -44,7 +44,9 @@ def nearest(shelf: AnyShelf, text: str, embeddings: Embeddings) -> list[tuple[Me
     if not len(shelf):
         return []
     embedding = embeddings.get(text)
-    return shelf.neighbours(text, embedding.vectors[0] if embedding else None, NEIGHBOURS)
+    found = shelf.neighbours(text, embedding.vectors[0] if embedding else None, NEIGHBOURS)
+    # A cosine of 0 stands for a vector that is yet to be made.
+    return [(m, cosine) for m, cosine in found if not cosine or reconcile.is_near(m, text, cosine)]
 
 
 def current_confidence(db: Reader, fact_id: str) -> float:
@@ -79,9 +81,14 @@ class Ledger:
         self._facts_of_source: defaultdict[str, set[str]] = defaultdict(set)
         self._superseded: set[str] = set()
         self._conflicts: list[dict[str, str]] = []
+        # New facts are written together, or as soon as something needs them in the store.
+        self._unsaved: dict[str | None, Memory] = {}
+        self._unsaved_edges: list[Edge] = []
 
     def enter(self, fact: Memory, *edges: Edge) -> Memory:
         """Store a fact with its sources. Returns it, or the memory that it merged into."""
+        if fact.digest in self._unsaved:
+            self._save()
         if fact.status is Status.QUARANTINED:
             return self._add(fact, edges)
         if twin := memories.twin(self._tx, fact):
@@ -105,6 +112,7 @@ class Ledger:
     def confirm(self, fact: Memory, edge: Edge, again: Memory) -> Memory:
         """Mark an appended memory as consolidated. Its own entry is no further source."""
         assert again.episode_id
+        self._save()
         lineage.confirm(self._tx, edge, again.episode_id)
         fact = drafts.restated(self._changed.get(fact.id, fact), again, self._settings)
         self._update(fact)
@@ -114,6 +122,7 @@ class Ledger:
         self._facts_of_source[edge.source_id].add(edge.derived_id)
 
     def settle(self) -> None:
+        self._save()
         refresh_episodes_of(self._tx, self._superseded)
         announce(self._tx, Event.CONFLICT, *self._conflicts)
 
@@ -140,15 +149,21 @@ class Ledger:
 
     def _add(self, fact: Memory, edges: Sequence[Edge]) -> Memory:
         fact = replace(fact, arrival=self._tx.arrival())
-        memories.add(self._tx, [fact], self._embeddings)
-        lineage.add(self._tx, edges)
+        self._unsaved[fact.digest] = fact
+        self._unsaved_edges += edges
         for edge in edges:
             self.note_sibling(edge)
         if fact.searchable:
             self._added.put(fact, self._embeddings.get(fact.content))
         return fact
 
+    def _save(self) -> None:
+        memories.add(self._tx, list(self._unsaved.values()), self._embeddings)
+        lineage.add(self._tx, self._unsaved_edges)
+        self._unsaved, self._unsaved_edges = {}, []
+
     def _merge(self, fact: Memory, again: Memory, edges: Sequence[Edge]) -> Memory:
+        self._save()
         new = [edge for edge in edges if fact.id not in self._facts_of_source[edge.source_id]]
         new = [replace(edge, derived_id=fact.id) for edge in new]
         lineage.add(self._tx, new)
@@ -162,6 +177,8 @@ class Ledger:
         return fact
 
     def _update(self, *changed: Memory) -> None:
+        if changed:
+            self._save()
         memories.update(self._tx, *changed)
         self._changed.update((memory.id, memory) for memory in changed)
 

@@ -11,6 +11,8 @@ CONFLICTS = (Relation.SUPERSEDES, Relation.CONFLICT)
 
 _RELATED_COSINE = 0.5
 _MOST_RELATED = 3
+_SHORT_CHARACTERS = 80
+_SHORT_COSINE = 0.3
 
 # An LLM's rulings on pairs of texts, older first, that the rules were unsure of.
 Rulings = Mapping[tuple[str, str], Relation]
@@ -30,6 +32,12 @@ class Placement:
     superseded: list[Memory]
     # With the reason of the conflict, or None where they are only related.
     links: list[tuple[Memory, str | None]]
+
+
+def is_near(known: Memory, text: str, cosine: float) -> bool:
+    """Whether to compare the two. One changed value moves only a short text's vector far."""
+    is_short = min(len(known.content), len(text)) <= _SHORT_CHARACTERS
+    return cosine >= (_SHORT_COSINE if is_short else _RELATED_COSINE)
 
 
 def in_order(known: Memory, new: Memory) -> tuple[Memory, Memory]:
