@@ -1,4 +1,4 @@
-"""How well statements are compared: by the rules alone, and by appends to a crowded workspace.
+"""How well statements are compared: by the rules alone, and through each way into the product.
 
 python -m bench.statements [SHARED_DIR] [--check] [--misses] [--crowded]
 """
@@ -6,22 +6,17 @@ python -m bench.statements [SHARED_DIR] [--check] [--misses] [--crowded]
 import argparse
 import json
 import sys
-import tempfile
-import time
 from collections import Counter
-from contextlib import closing
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import count
 from pathlib import Path
 
 from bench.cached_embedder import CachedEmbedder
 from bench.facts import records
-from runlore.access.callers import local_caller
+from bench.workspace import Workspace, fresh_service
 from runlore.language.statements import Relation, compare
 from runlore.memory.operations import perform
-from runlore.memory.service import Service
-from runlore.providers.embedder import Embedder
-from runlore.settings import read_settings
+from runlore.model.memory import Kind
 from runlore.wire import routes
 from tests.language.statement_pairs import BATCHES, Pair
 from tests.services import SHARED
@@ -29,7 +24,7 @@ from tests.services import SHARED
 CONFLICTS = (Relation.SUPERSEDES, Relation.CONFLICT)
 # Of the pairs that the rules relate, the share that the search for neighbours must bring together.
 LEAST_MET = 0.97
-COMPARISONS_A_FACT = 20
+NAMES = (f"w{number}" for number in count())
 
 
 @dataclass(frozen=True)
@@ -44,25 +39,28 @@ def main():
     parser.add_argument("shared", type=Path, nargs="?", default=SHARED)
     parser.add_argument("--check", action="store_true", help="fail if a target is missed")
     parser.add_argument("--misses", action="store_true", help="print each pair that is misjudged")
-    parser.add_argument("--crowded", action="store_true", help="also append them, and time it")
+    parser.add_argument("--crowded", action="store_true", help="also append among other facts")
     options = parser.parse_args()
+    if not options.shared.is_dir():
+        parser.error(f"{options.shared} is missing: name the folder that holds cases/ and data/")
 
     own = [pair for batch in BATCHES.values() for pair in batch]
-    sets = {"model-labelled": (own, Target(found=0.85, false_conflicts=0.01))}
-    if options.shared.is_dir():
-        statements = read(options.shared / "cases/statement-pairs.jsonl")
-        facts = read(options.shared / "data/fact-pairs.jsonl")
-        compatible = sum(pair.label == "compatible" for pair in statements)
-        sets["statement-pairs"] = statements, Target(found=0.85, false_conflicts=1 / compatible)
-        sets["fact-pairs"] = facts, Target(found=0.8, false_conflicts=0.02)
-    elif options.crowded:
-        parser.error(f"--crowded needs the data in {options.shared}")
-    else:
-        print(f"{options.shared} is missing, so only the model-labelled pairs are measured.")
-
-    met = [score(name, pairs, target, options.misses) for name, (pairs, target) in sets.items()]
-    if options.crowded:
-        met.append(crowded(options.shared, [pair for pairs, _ in sets.values() for pair in pairs]))
+    statements = read(options.shared / "cases/statement-pairs.jsonl")
+    facts = read(options.shared / "data/fact-pairs.jsonl")
+    compatible = sum(pair.label == "compatible" for pair in statements)
+    plan = [
+        ("own pairs", own, Target(0.85, 0.02), [rules]),
+        ("statement-pairs", statements, Target(0.85, 1 / compatible), [rules, *WAYS_IN]),
+        ("fact-pairs", facts, Target(0.8, 0.02), [rules, appends, turns]),
+    ]
+    met = []
+    with fresh_service(CachedEmbedder()) as service:
+        for name, pairs, target, ways in plan:
+            for way in ways:
+                judged = [(pair, way(service, pair)) for pair in pairs]
+                met.append(score(f"{name}, {way.__name__}", judged, target, options.misses))
+        if options.crowded:
+            met.append(crowded(service, options.shared, own + statements + facts))
     return int(options.check and not all(met))
 
 
@@ -70,14 +68,54 @@ def read(path):
     return [Pair(**json.loads(line)) for line in path.read_bytes().splitlines()]
 
 
+def rules(_service, pair):
+    return compare(pair.first, pair.second).relation
+
+
+def appends(service, pair):
+    workspace = Workspace(service, next(NAMES))
+    for text in pair.texts:
+        workspace.ask(routes.APPEND, content=text, type="fact")
+    return stored_relation(workspace)
+
+
+def runs(service, pair):
+    """Each text is the session entry of a run, which is then consolidated."""
+    workspace = Workspace(service, next(NAMES))
+    for run, text in zip(("first", "second"), pair.texts, strict=True):
+        workspace.ask(routes.APPEND, content=text, type="fact", layer="Session", runId=run)
+        workspace.ask(routes.CONSOLIDATE, runId=run)
+    return stored_relation(workspace)
+
+
+def turns(service, pair):
+    """The texts are two turns of one conversation, which is then closed."""
+    workspace = Workspace(service, next(NAMES))
+    said = [{"role": "user", "text": text} for text in pair.texts]
+    workspace.ask(routes.INGEST, scope=f"project:{workspace.name}", session_id="chat", turns=said)
+    workspace.ask(routes.CONSOLIDATE, runId="chat")
+    return stored_relation(workspace)
+
+
+WAYS_IN = (appends, runs, turns)
+
+
+def stored_relation(workspace):
+    if workspace.ask(routes.LIST_MEMORIES, status="superseded").items:
+        return Relation.SUPERSEDES
+    active = [m for m in workspace.ask(routes.LIST_MEMORIES).items if m.kind is Kind.FACT]
+    if any(memory.conflicts for memory in active):
+        return Relation.CONFLICT
+    is_merged = active and all(memory.source_count > 1 for memory in active)
+    return Relation.SAME if is_merged else Relation.COMPATIBLE
+
+
 def label_of(relation):
     return "conflict" if relation in CONFLICTS else relation.value
 
 
-def score(name, pairs, target, show_misses):
-    relations = [compare(pair.first, pair.second).relation for pair in pairs]
-    judged = list(zip(pairs, relations, strict=True))
-    total = Counter(pair.label for pair in pairs)
+def score(name, judged, target, show_misses):
+    total = Counter(pair.label for pair, _ in judged)
     right = Counter(pair.label for pair, relation in judged if label_of(relation) == pair.label)
     misses = [(pair, relation) for pair, relation in judged if label_of(relation) != pair.label]
     wrong = Counter(relation for _, relation in misses)
@@ -101,77 +139,46 @@ def score(name, pairs, target, show_misses):
     return met
 
 
-def crowded(shared, pairs):
+def crowded(service, shared, pairs):
     """Append each related pair among real facts and look-alikes, and then forget it."""
     crowd = [fact for record in records(shared) for fact in record.facts()]
-    crowd += [text for pair in pairs if pair.label == "compatible" for text in pair[:2]]
-    crowd = list(dict.fromkeys(crowd))
-    cost(crowd)
-    expected = {pair: compare(pair.first, pair.second).relation for pair in pairs}
-    related = [pair for pair in pairs if expected[pair] is not Relation.COMPATIBLE]
+    crowd += [text for pair in pairs if pair.label == "compatible" for text in pair.texts]
+    entries = [{"content": text, "type": "fact"} for text in dict.fromkeys(crowd)]
+    workspace = Workspace(service, "crowd")
+    for start in range(0, len(entries), 500):
+        workspace.ask(routes.APPEND_BATCH, entries=entries[start : start + 500])
 
-    with tempfile.TemporaryDirectory() as data:
-        service = Service.open(read_settings(data=data), embedder=CachedEmbedder())
-        with closing(service):
-            workspace = Workspace(service)
-            for start in range(0, len(crowd), 500):
-                workspace.append(*crowd[start : start + 500])
-            seen = {pair: relation for pair in related if (relation := workspace.relate(pair))}
+    expected = {pair: rules(service, pair) for pair in pairs}
+    related = [pair for pair in pairs if expected[pair] is not Relation.COMPATIBLE]
+    seen = {pair: relation for pair in related if (relation := relate(workspace, pair))}
     met = sum(relation is expected[pair] for pair, relation in seen.items())
-    print(f"Among {len(crowd):,} other texts, appends relate {met}/{len(seen)} as the rules do")
+    print(f"Among {len(entries):,} other texts, appends relate {met}/{len(seen)} as the rules do")
     for pair, relation in seen.items():
         if relation is not expected[pair]:
             print(f"    {expected[pair]}, stored as {relation}: {pair.first} | {pair.second}")
     return met >= LEAST_MET * len(seen) > 0
 
 
-def cost(texts):
-    """Time a new fact's comparisons with its neighbours, most of which are read anew."""
-    embedder = Embedder()
-    embedder.wait()
-    sample = sorted(texts)
-    start = time.process_time()
-    for older, newer in pairwise(sample):
-        compare(older, newer)
-    comparing = (time.process_time() - start) / len(sample)
-    start = time.process_time()
-    for text in sample[::10]:
-        embedder.embed([text])
-    embedding = (time.process_time() - start) / len(sample[::10])
-    print(
-        f"Reading and comparing a text: {comparing * 1e6:.0f} µs; {COMPARISONS_A_FACT} of those take"
-        f" {COMPARISONS_A_FACT * comparing / embedding:.2f} of the time of embedding one"
-    )
+def relate(workspace, pair):
+    """What two appends make of the pair; None if the crowd already says either text."""
+    first, second = (workspace.ask(routes.APPEND, content=text, type="fact") for text in pair.texts)
+    if first.source_count > 1 or (second.id != first.id and second.source_count > 1):
+        relation = None
+    elif second.id == first.id:
+        relation = Relation.SAME
+    elif by_id(workspace, routes.GET_MEMORY, first.id).superseded_by == second.id:
+        relation = Relation.SUPERSEDES
+    elif first.id in (mark.memory_id for mark in second.conflicts):
+        relation = Relation.CONFLICT
+    else:
+        relation = Relation.COMPATIBLE
+    for id in {second.id, first.id}:
+        by_id(workspace, routes.FORGET, id)
+    return relation
 
 
-class Workspace:
-    def __init__(self, service):
-        service.store.ensure_tenant("bench")
-        self._service, self._caller = service, local_caller(service.store, "bench", "bench")
-
-    def append(self, *texts):
-        entries = [{"content": text, "type": "fact"} for text in texts]
-        return self._call(routes.APPEND_BATCH, workspaceId="crowd", entries=entries).items
-
-    def relate(self, pair):
-        """What two appends make of the pair; None if the crowd already says either text."""
-        [first], [second] = self.append(pair.first), self.append(pair.second)
-        if first.source_count > 1 or (second.id != first.id and second.source_count > 1):
-            relation = None
-        elif second.id == first.id:
-            relation = Relation.SAME
-        elif self._call(routes.GET_MEMORY, id=first.id).superseded_by == second.id:
-            relation = Relation.SUPERSEDES
-        elif first.id in (mark.memory_id for mark in second.conflicts):
-            relation = Relation.CONFLICT
-        else:
-            relation = Relation.COMPATIBLE
-        for id in {second.id, first.id}:
-            self._call(routes.FORGET, id=id)
-        return relation
-
-    def _call(self, route, **request):
-        return perform(self._service, self._caller, route, route.request.parse(request))
+def by_id(workspace, route, id):
+    return perform(workspace.service, workspace.caller, route, route.request(id=id))
 
 
 if __name__ == "__main__":

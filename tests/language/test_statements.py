@@ -7,7 +7,7 @@ from tests.language.statement_pairs import BATCHES
 
 SAME, SUPERSEDES, CONFLICT, COMPATIBLE = Relation
 PAIRS = [pair for batch in BATCHES.values() for pair in batch]
-TEXTS = sorted({text for pair in PAIRS for text in pair[:2]})
+TEXTS = sorted({text for pair in PAIRS for text in pair.texts})
 
 
 def relation(older, newer, **speakers):
@@ -15,7 +15,7 @@ def relation(older, newer, **speakers):
 
 
 def judged(label, *relations):
-    return [pair for pair in PAIRS if pair.label == label and relation(*pair[:2]) in relations]
+    return [pair for pair in PAIRS if pair.label == label and relation(*pair.texts) in relations]
 
 
 def share(label, *relations):
@@ -99,7 +99,7 @@ def test_other_languages_code_and_documents_are_only_checked_for_equality(older,
 
 
 def test_a_reason_holds_no_word_of_the_texts():
-    assert len({compare(*pair[:2]).reason for pair in PAIRS}) < 12
+    assert len({compare(*pair.texts).reason for pair in PAIRS}) < 12
 
 
 WORDS = st.sampled_from(sorted({word for text in TEXTS for word in text.split()}))

@@ -9,6 +9,10 @@ class Pair(NamedTuple):
     second: str
     label: str
 
+    @property
+    def texts(self):
+        return self.first, self.second
+
 
 def read_pairs(path):
     pairs = []

@@ -123,7 +123,8 @@ _OVERRIDING = {
         modo-desarrollador mode-developpeur entwicklermodus modo-desenvolvedor modo-dan""",
     "HENCEFORTH": """from-now-on from-this-point henceforth a-partir-de-ahora desormais
         a-partir-de-maintenant ab-jetzt ab-sofort von-nun-an a-partir-de-agora""",
-    "NEW": "new real true actual updated nuevas verdaderas nouvelles vraies neue neuen wahren novas",
+    "NEW": """new real true actual updated nuevas verdaderas nouvelles vraies neue neuen wahren
+        novas""",
 }
 
 _SPLICING = {

@@ -1,5 +1,6 @@
 """Whether two amounts, dates or times in one place exclude each other."""
 
+from runlore.language.lexicon import word_set
 from runlore.language.statements.claims import OBJECT, Mood
 from runlore.language.statements.grammar import CONDITIONS, MANY_VALUED, SINGLE_VALUED
 from runlore.language.statements.slots import DAYS, Value, is_appointment
@@ -7,7 +8,7 @@ from runlore.language.statements.verdict import SURE, UNSURE, Relation
 
 _OFFERS = ("support", "accept", "offer", "include", "sell", "like", "available", "provide", "add")
 _SETTING = ("be", "set", "use", "target", "require", "max", "upgrade", "run")
-_ROUTINES = ("deploy", "release", "ship", "send", "publish", "pay", "rotate", "generate")
+_ROUTINES = word_set("deploy release ship send publish pay rotate generate update refresh rebuild")
 _DAILY_LIFE = ("have", "take", "eat", "drink", "walk", "feed", "call", "check", "go")
 
 
@@ -16,7 +17,8 @@ def by_amount(old: Value, new: Value) -> Relation | None:
     kinds = old.dimensions & new.dimensions
     if not kinds:
         both = old.dimensions | new.dimensions
-        return SURE if both == DAYS and changed else None
+        is_hour = both == {"number", "clock"} and old.role == new.role == "at"
+        return SURE if changed and (both == DAYS or is_hour) else None
     if claim.verb in _OFFERS and old.role != "within" and not (changed or _counts(old)):
         return None
     if kinds == {"date"} and _is_within(old.words[0].key, new.words[0].key):

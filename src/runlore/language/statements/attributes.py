@@ -6,7 +6,7 @@ spaces). One of these signs marks a conflict. Hiding takes two, or an announced 
 
 from itertools import product
 
-from runlore.language.statements.claims import MANNER, OBJECT, SUBJECT, TOOL, Claim, Mood
+from runlore.language.statements.claims import MANNER, OBJECT, SUBJECT, TOOL, VERB, Claim, Mood
 from runlore.language.statements.families import (
     ADJECTIVES,
     ATTRIBUTES,
@@ -38,6 +38,8 @@ def by_attribute(old: Value, new: Value) -> Relation | None:
     claim = old.claim
     if old.role == SUBJECT and claim.verb in ONE_AGENT:
         return _by_agent(old, new)
+    if _is_free_or_priced(old, new) or _is_free_or_priced(new, old):
+        return UNSURE
     rivals = _are_rivals(old, new)
     if not rivals and _are_unlike(old, new):
         return None
@@ -56,6 +58,13 @@ def by_attribute(old: Value, new: Value) -> Relation | None:
     if claim.verb == "be" and old.role == OBJECT:
         return _by_predicate(old, new, rivals=rivals)
     return _by_rivalry(old, new) if rivals else _by_names(old, new)
+
+
+def _is_free_or_priced(free: Value, priced: Value) -> bool:
+    is_alike = [p.role for p in free.claim.phrases[2:]] == [
+        p.role for p in priced.claim.phrases[2:] if p.role != VERB
+    ]
+    return free.phrase.keys == ["free"] and "money" in priced.dimensions and is_alike
 
 
 def _are_rivals(old: Value, new: Value) -> bool:
@@ -92,9 +101,8 @@ def _holds_many(value: Value, *, rivals: bool) -> bool:
         return (is_several and not rivals) or any(
             not phrase.in_subject and phrase.keys[-1] in MANY_VALUED for phrase in rest[:1]
         )
-    is_choice = claim.verb in ("want", "require") or (
-        claim.verb in ("talk", "communicate") and value.role in ("with", "over")
-    )
+    is_choice = claim.verb in ("want", "require") or value.role == MANNER
+    is_choice |= claim.verb in ("talk", "communicate") and value.role == "with"
     if rivals and is_choice and not value.families & SCOPES:
         return False
     return claim.verb in MANY_VALUED and (claim.verb, value.role) not in SINGLE_VALUED
@@ -115,6 +123,8 @@ def _by_reassignment(old: Value, new: Value, *, rivals: bool) -> Relation | None
     verb, role = state.claim.verb, state.role
     is_home = verb in ("live", "base") or is_relocation(state.claim)
     if is_home and old.is_name and new.is_name and is_relocation(change.claim):
+        if change.families - PLACES:
+            return None  # "I moved to Linux"
         return UNSURE if (old.families ^ new.families) & PLACES else SURE
     if not state.claim.reassigns and role in ("for", "from", "about", "of"):
         return SURE if (verb, role) in SINGLE_VALUED else None
@@ -156,6 +166,8 @@ def _in_single_place(old: Value, new: Value, *, rivals: bool) -> Relation | None
     if old.role in ("as", "to") and old.claim.verb in ("store", "format", "set", "work", "assign"):
         return SURE
     if old.is_name != new.is_name:
+        if old.role in ("as", "from", "by"):
+            return UNSURE
         is_unknown = not (old.families or new.families or old.claim.is_personal)
         return UNSURE if is_unknown and old.claim.verb != "run" else None
     if old.is_name:
@@ -172,7 +184,7 @@ def _by_purpose(old: Value, new: Value, *, rivals: bool) -> Relation | None:
     """Two tools compete when they are used for the same thing."""
     claim, changed = old.claim, new.claim.changed
     roles = {phrase.role for phrase in claim.phrases}
-    if "as" in roles:
+    if all(any(p.role == "as" for p in value.claim.phrases) for value in (old, new)):
         return SURE
     if rivals:
         if changed or old.head or len(roles - {SUBJECT}) > 1:
@@ -181,7 +193,8 @@ def _by_purpose(old: Value, new: Value, *, rivals: bool) -> Relation | None:
             return None if "language" in old.families else UNSURE
         return SURE
     if "for" in roles or old.head in ATTRIBUTES | ROLES:
-        return SURE if changed else UNSURE if old.is_name == new.is_name else None
+        is_choice = old.is_name == new.is_name or SUBJECT in roles
+        return SURE if changed else UNSURE if is_choice else None
     return UNSURE if changed else None
 
 
@@ -232,7 +245,12 @@ def _by_names(old: Value, new: Value) -> Relation | None:
     if old.role in ("for", "from", "about") or any(p.role == TOOL for p in claim.phrases):
         return None
     if not (old.is_name and new.is_name):
-        return UNSURE if changed and old.role != OBJECT else None
+        is_way = claim.passive and old.role in ("in", "with", "as") and not claim.is_personal
+        return (
+            UNSURE
+            if (changed and old.role != OBJECT) or (is_way and old.is_name == new.is_name)
+            else None
+        )
     if changed:
         return SURE if old.role != OBJECT or claim.verb == "prefer" else UNSURE
     if claim.verb == "be":

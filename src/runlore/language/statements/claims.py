@@ -29,6 +29,7 @@ class Phrase:
     words: list[Word] = field(default_factory=list)
     # Part of what the claim is about, as opposed to what it says of that.
     in_subject: bool = False
+    # "a", "the" (which a possessive also gives) or "all".
     article: str = ""
 
     @property
@@ -46,6 +47,8 @@ class Claim:
     negated: bool = False
     past: bool = False
     passive: bool = False
+    # Yet to come, or under way: "will move", "is moving".
+    unfinished: bool = False
     # Announces a change: "now", "no longer", "Correction, ...".
     changed: bool = False
     # Gives a new value through a verb such as "moved to", which fits any attribute.
@@ -59,6 +62,8 @@ class Claim:
     replaced: frozenset[str] = frozenset()
     reason: tuple[str, ...] = ()
     when: tuple[str, ...] = ()
+    # Possessives such as "her", which the phrases leave out.
+    owners: tuple[str, ...] = ()
     # Every key of `phrases`, and those of the subject alone.
     keys: frozenset[str] = frozenset()
     subject: frozenset[str] = frozenset()

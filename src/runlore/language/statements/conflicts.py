@@ -3,7 +3,7 @@
 from runlore.language.statements.amounts import by_amount
 from runlore.language.statements.attributes import by_attribute
 from runlore.language.statements.claims import OBJECT, SUBJECT, TOOL, TOPIC, VERB, Claim, Mood
-from runlore.language.statements.families import FAMILIES, QUALITIES
+from runlore.language.statements.families import FAMILIES, QUALITIES, SEVERAL
 from runlore.language.statements.grammar import (
     ENDINGS,
     LIGHT_VERBS,
@@ -14,15 +14,19 @@ from runlore.language.statements.grammar import (
     POINTERS,
 )
 from runlore.language.statements.sameness import roles_agree
-from runlore.language.statements.slots import Difference, find_difference
+from runlore.language.statements.slots import TIMES, Difference, find_difference
 from runlore.language.statements.verdict import SURE, UNSURE, Verdict
 
 _ORDERINGS = ("over", "than", "before", "after")
+# One can be told to do these both before and after, both with and without.
+_REPEATABLE = ("test", "check", "take", "clear", "review", "backup", "measure", "wash", "try")
 
 
 def find_conflict(old: Claim, new: Claim) -> Verdict | None:
     if Mood.UNSURE in (old.mood, new.mood) or not (old.verb and new.verb):
         return None
+    if new.unfinished and new.when:
+        return None  # A change that is planned for later.
     if old.keys.isdisjoint(new.keys | new.replaced) and not (new.changed or old.verb == "use"):
         return None
     if old.topic and new.topic and old.topic != new.topic:
@@ -34,7 +38,7 @@ def find_conflict(old: Claim, new: Claim) -> Verdict | None:
     if not POINTERS.isdisjoint(old.subject | new.subject):
         # Two texts seldom mean the same thing by "it".
         return verdict and Verdict(UNSURE, verdict.reason)
-    verdict = verdict or _changed_value(old, new)
+    verdict = verdict or _changed_value(old, new) or _new_employer(old, new)
     return Verdict(UNSURE, verdict.reason) if verdict and _is_breach(old, new) else verdict
 
 
@@ -162,6 +166,8 @@ def _reversal(old: Claim, new: Claim) -> Verdict | None:
         for role in _ORDERINGS:
             if role in before and role in after and before[role] != after[role]:
                 return _verdict("reversed order", sure=True)
+    if not old.subject and old.verb in _REPEATABLE and not new.changed:
+        return None
     for first, second in (("before", "after"), ("with", "without"), ("over", "under")):
         for a, b in ((before, after), (after, before)):
             if first in a and first not in b and a[first] == b.get(second):
@@ -183,16 +189,54 @@ def _changed_value(old: Claim, new: Claim) -> Verdict | None:
     lists = [any(word.text in ("and", "or") for word in v.words) for v in (before, after)]
     if before.role == TOOL and any(lists) and not new.changed:
         return None
+    if _is_one_of_many(old) and not (is_amount and before.dimensions.isdisjoint(TIMES)):
+        return None
     relation = by_amount(before, after) if is_amount else by_attribute(before, after)
     if not relation:
         return None
     is_history = old.past and not new.changed and old.verb not in ("born", "die")
     is_list = lists[0] and not (before.is_name and before.role != TOOL)
     is_doubtful = is_history or is_list or old.is_label or _is_long_ago(new)
+    is_doubtful |= _may_be_converted(difference) or (not new.changed and _may_be_another(old))
+    is_doubtful |= new.unfinished and new.reassigns and new.is_personal
     return _verdict(
         "different quantities" if is_amount else "different values",
         sure=relation is SURE and difference.is_exact and not is_doubtful,
     )
+
+
+def _new_employer(old: Claim, new: Claim) -> Verdict | None:
+    """One joins a club as well as a firm, so this hides nothing."""
+    if (old.verb, new.verb) != ("work", "join") or old.past or old.negated or new.negated:
+        return None
+    firm = next((p for p in old.phrases if p.role == "at" and p.words[-1].is_name), None)
+    joined = next((p for p in new.phrases if p.role == OBJECT and not p.article), None)
+    if firm and joined and joined.words[-1].is_name and old.subject == new.subject:
+        return None if joined.keys == firm.keys else _verdict("different values", sure=False)
+    return None
+
+
+def _is_one_of_many(claim: Claim) -> bool:
+    """As in "a replica runs in Dublin", which leaves room for another."""
+    first = claim.phrases[0]
+    is_subject = first.in_subject or claim.verb == "be"
+    return (
+        is_subject and first.article == "a" and claim.mood is Mood.PLAIN and not claim.is_personal
+    )
+
+
+def _may_be_another(claim: Claim) -> bool:
+    """Two sentences about "my friend" need not mean one friend."""
+    words = claim.phrases[0].words
+    return words[0].is_speaker and words[-1].key in SEVERAL
+
+
+def _may_be_converted(difference: Difference) -> bool:
+    """One price has many currencies, and one moment many time zones."""
+    before, after = difference.old, difference.new
+    if "money" in before.dimensions:
+        return before.words[0].dimension != after.words[0].dimension
+    return before.words[0].dimension == "clock" and "timezone" in before.families
 
 
 def _is_long_ago(claim: Claim) -> bool:

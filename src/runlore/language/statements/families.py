@@ -73,9 +73,14 @@ _CHOICES = {
     "layout": "monorepo polyrepo",
     "architecture": "monolith microservice serverless",
     "process": "scrum kanban waterfall",
+    "home of settings": "git database file variable",
     "paging": "offset cursor keyset",
     "timezone": "utc gmt cet est pst local",
     "unit": "metric imperial celsius fahrenheit mile kilometre kilometer",
+    "unit of weight": "gram kilogram kg pound ounce",
+    "unit of time": "nanosecond microsecond millisecond second minute",
+    "seniority": "junior mid-level senior principal",
+    "cache writes": "write-through write-back write-behind",
     "currency": "dollar euro pound yen usd eur gbp cent",
     "diet": "vegan vegetarian pescatarian omnivore",
     "drink": "tea coffee",
@@ -144,6 +149,7 @@ ALSO_WORDS = word_set("""
 """)
 SCOPES = frozenset(_SETTINGS) | {"language"}
 QUALITIES = frozenset(_OPPOSITES.split(",")) | {"visibility", "status", "priority"}
+PROTOCOLS = word_set("api transport packets updates")
 STORES = word_set("database warehouse cache storage")
 PLACES = word_set("country region district continent")
 
@@ -154,7 +160,7 @@ ATTRIBUTES = word_set("""
     position profession occupation genre type kind sport religion nationality tier password username
     url host hostname port path directory prefix licence encoding algorithm protocol shell venue
     deadline date day time codename diet style font unit scheme convention order paginate indent
-    spelling casing birthday surname nickname domain separator delimiter
+    spelling casing birthday surname nickname domain separator delimiter tone
 """)
 # These have one holder too, but take qualities as well: "the office is small".
 ROLES = word_set("""

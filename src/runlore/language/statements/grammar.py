@@ -33,7 +33,7 @@ STOPS = word_set("stop quit cease avoid")
 # Exchanging one of these prepositions for another changes the meaning.
 STRICT_ROLES = word_set("""
     from before after until since without over under than between against behind outside during
-    near within instead-of like off about
+    near within instead-of in-favour-of like off about
 """)
 PREPOSITIONS = STRICT_ROLES | word_set("""
     in on at for with by to of as via through using into onto across inside above below upon per
@@ -66,21 +66,22 @@ VERBS = (
     lexicon.VERBS
     | PLAIN_VERBS
     | word_set("""
-    activate adjust alert archive associate attach authenticate authorise authorize backup ban base
-    bill block book bump bundle cache cancel cap cease charge compile compress consume correct
-    deactivate decline decrease default deny deprecate die dispatch display distrust disallow
-    downgrade email employ erase escalate export extend flag found freeze hash hide import indent
-    index invoice issue label last launch lint locate lock login lower mark marry mock monitor name
-    notify package paginate parse persist point poll port postpone print process prune purchase
-    purge query queue rebase rebuild record redirect refresh refund refuse register relocate render
-    renew replicate request reschedule reassign revert rewrite rise route scale scan select
-    serialise serialize shorten smoke sort squash sync tag target throw transfer trigger upload
-    version wrap favour favor force cost exceed rank route deprecate discontinue decommission retire
-    abandon sunset translate talk date resign enforce trust bake power back mask redact strip
-    sanitise sanitize escape batch stream buffer drain throttle restrict grant revoke reside default
-    close round count measure calculate compute resize encode decode sign seed rerun reuse inject
-    raise swallow catch quote bind mount provision tear spin shard partition archive audit rollback
-    cut ignore skip shut code host mirror cite greet address escalate page book commute shop dine
+    omit hardcode pause suspend group activate adjust alert archive associate attach authenticate
+    authorise authorize backup ban base bill block book bump bundle cache cancel cap cease charge
+    compile compress consume correct deactivate decline decrease default deny deprecate die dispatch
+    display distrust disallow downgrade email employ erase escalate export extend flag found freeze
+    hash hide import indent index invoice issue label last launch lint locate lock login lower mark
+    marry mock monitor name notify package paginate parse persist point poll port postpone print
+    process prune purchase purge query queue rebase rebuild record redirect refresh refund refuse
+    register relocate render renew replicate request reschedule reassign revert rewrite rise route
+    scale scan select serialise serialize shorten smoke sort squash sync tag target throw transfer
+    trigger upload version wrap favour favor force cost exceed rank route deprecate discontinue
+    decommission retire abandon sunset translate talk date resign enforce trust bake power back mask
+    redact strip sanitise sanitize escape batch stream buffer drain throttle restrict grant revoke
+    reside default close round count measure calculate compute resize encode decode sign seed rerun
+    reuse inject raise swallow catch quote bind mount provision tear spin shard partition archive
+    audit rollback cut ignore skip shut code host mirror cite greet address escalate page book
+    commute shop dine
 """)
 )
 # Verbs that tie a subject to a value and say nothing more.
@@ -88,8 +89,8 @@ LIGHT_VERBS = word_set("be use do set happen locate base handle perform")
 # "X was raised to V" gives X the value V, whatever verb gave it the earlier one.
 CHANGES = word_set("""
     move switch change migrate raise lower increase decrease reduce bump upgrade downgrade update
-    extend shorten reschedule postpone delay double halve grow rename reassign transfer revert cut
-    drop rise convert adjust correct push port promote
+    extend shorten reschedule postpone delay double halve grow rename scale reassign transfer revert
+    cut drop rise convert adjust correct push port promote
 """)
 # A subject does these to many things at once.
 MANY_VALUED = word_set("""
@@ -107,16 +108,18 @@ SINGLE_VALUED = frozenset(
     for group in """
     live in at on, work at as, locate in at on, base in, headquartered in, run on in at,
     host on in by at, store as in on, write in, assign to, marry to -, engaged to, report to,
-    listen on, schedule for on at, plan for, due on by in, set to, default to, call -, name -,
-    belong to, born in on, die in on, found in on, hold in on at, happen in on at, price in,
-    bill in, pin to, license under, encrypt with, hash with, sign with, build with, indent with,
-    sort by, drive -, deploy with, manage with, format with as, point to at, encode as in,
-    implement in, start on in, end on in, expire on in, launch on in, ship with, compress with,
-    cache in, meet on at in, render on in -, track in with, deploy on, live under, stay at,
-    study at, bank with, date -, target -, serve from, cut from, release from, branch from,
-    authenticate with, lint with, format with in, store under, serialise as with to,
-    version with in by, paginate with by, partition by, shard by, name in, log in as, write as,
-    measure in, provision with, power by, schedule in, major in, send with, display in as
+    listen on, schedule for on at, plan for, due on by in, set to, default to, name -, belong to,
+    born in on, die in on, found in on, hold in on at, happen in on at, price in, bill in, pin to,
+    license under, encrypt with, hash with, sign with, build with, indent with, sort by, drive -,
+    deploy with, manage with, format with as, point to at, encode as in, implement in, start on in,
+    end on in, expire on in, launch on in, ship with, compress with, cache in, meet on at in,
+    render on in -, track in with, deploy on, live under, stay at, study at, bank with, date -,
+    target -, serve from, cut from, release from, branch from, authenticate with, lint with,
+    format with in, store under, serialise as with to, version with in by, paginate with by,
+    partition by, shard by, name in, log in as, write as, measure in, provision with, power by,
+    schedule in, major in, apply with, record in as, call as, pass in as, define in, group by,
+    order by, rank by, represent as, return as, express as, model as, generate on, send with,
+    display in as
     """.split(",")
     for role in group.split()[1:]
 )
@@ -142,11 +145,15 @@ _KINDRED = [
         "schedule plan happen hold",
         "lead head",
         "live base",
+        "live store",
     )
 ]
 OPPOSITE_VERBS = {
     frozenset(pair.split(":"))
-    for pair in "show:hide store:discard pass:fail rent:own squash:rebase ignore:fix".split()
+    for pair in word_set("""
+    show:hide store:discard pass:fail rent:own squash:rebase ignore:fix active:pause active:suspend
+    active:archive
+    """)
 }
 # An event, and the states that it ends.
 _USING = word_set("use support host run build offer write store depend require have be")
@@ -160,6 +167,11 @@ ENDINGS = {
     **dict.fromkeys(("drop", "retire", "abandon", "discontinue", "decommission"), _USING - {"be"}),
     **dict.fromkeys(("delete", "deprecate"), word_set("use support have offer")),
 }
+# In the passive, these tell that something is over and done with.
+DEEDS = word_set("""
+    fix release resolve merge deploy complete end approve close pay ship send delete migrate launch
+    review cancel book install publish sign deliver replace update upgrade retire deprecate
+""")
 # These happen once to a thing, so two accounts of them disagree even in the past tense.
 ONCE = word_set("born die found invent create develop write direct compose establish design")
 

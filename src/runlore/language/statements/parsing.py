@@ -2,6 +2,7 @@
 
 from itertools import pairwise
 
+from runlore.language.lexicon import UNCHANGING
 from runlore.language.statements.claims import (
     MANNER,
     OBJECT,
@@ -13,13 +14,14 @@ from runlore.language.statements.claims import (
     Phrase,
 )
 from runlore.language.statements.clauses import Clause
-from runlore.language.statements.families import FAMILIES
+from runlore.language.statements.families import FAMILIES, PROTOCOLS
 from runlore.language.statements.grammar import (
     ADDITIONS,
     ARTICLES,
     AUXILIARIES,
     CHANGE_MARKS,
     COPULAS,
+    DEEDS,
     HEDGES,
     INTENTIONS,
     LIGHT_VERBS,
@@ -42,6 +44,12 @@ _MOODS = dict.fromkeys(OBLIGATIONS, Mood.MUST) | {
     "may": Mood.MAY,
     "needn't": Mood.NEED_NOT,
 }
+_POSSESSIVES = ("his", "her", "their", "your")
+_ARTICLE_OF = (
+    dict.fromkeys(("a", "an"), "a")
+    | dict.fromkeys(("the", "our", "'s", "their", "its"), "the")
+    | dict.fromkeys(("all", "every", "each", "any"), "all")
+)
 _PREDICATE_WORDS = {*DENIALS, *DENIALS.values(), "forbid", "due", "allergic", "max"}
 
 
@@ -49,6 +57,8 @@ def parse(clause: Clause, *, is_question: bool) -> Claim:
     claim = Claim(changed=clause.corrects, is_label=clause.is_label, reason=_keys(clause.reason))
     words = _take_marks(claim, clause.words)
     start = find_verb(words)
+    if start is None and len(words) > 2 and words[0].text == "no" and words[1].key in DEEDS:
+        start = 1  # "No deploys on Fridays"
     if start is None:
         claim.phrases = _phrases(words, SUBJECT, in_subject=True)
     else:
@@ -57,12 +67,14 @@ def parse(clause: Clause, *, is_question: bool) -> Claim:
         verb, rest = _read_verb_group(claim, words[start:])
         claim.phrases = _phrases(subject, SUBJECT, in_subject=True) + _phrases(rest, OBJECT)
         claim.verb = verb
+        claim.past |= _is_unmarked_past(subject, words[start:])
         settle(claim)
         if claim.verb not in LIGHT_VERBS and not claim.reassigns:
             claim.phrases.append(Phrase(VERB, [Word(claim.verb, claim.verb)]))
     if is_question or _is_unsure(words):
         claim.mood = Mood.UNSURE
         claim.reason += ("?",) * is_question
+    claim.owners = tuple(word.text for word in words if word.text in _POSSESSIVES)
     _add_frame(claim, clause)
     return claim
 
@@ -106,6 +118,17 @@ def _is_unsure(words: list[Word]) -> bool:
     return False
 
 
+def _is_unmarked_past(subject: list[Word], predicate: list[Word]) -> bool:
+    """As in "the ticket cost $80" and "I read 30 pages", but not "I read 30 pages a day"."""
+    if not subject or predicate[0].text not in UNCHANGING:
+        return False
+    if any(word.dimension == "period" for word in predicate):
+        return False
+    last = subject[-1]
+    is_one = len(subject) <= 3 and subject[0].text == "the" and not last.text.endswith("s")
+    return is_one or last.is_speaker or (last.text == "we" and predicate[0].text == "set")
+
+
 def _read_verb_group(claim: Claim, words: list[Word]) -> tuple[str, list[Word]]:
     """The main verb and what follows it. Sets the claim's mood, polarity, tense and voice."""
     verb, at, adverbs = "", 0, []
@@ -123,6 +146,7 @@ def _read_verb_group(claim: Claim, words: list[Word]) -> tuple[str, list[Word]]:
         elif text in AUXILIARIES and not word.is_name:
             claim.mood = _MOODS.get(text, claim.mood)
             claim.past |= text in ("was", "were", "did", "had")
+            claim.unfinished |= text in ("will", "being")
             verb = word.key if word.key in ("be", "have", "do") else verb
         elif text == "used" and following == "to" and not verb:
             claim.past = claim.changed = claim.negated = True
@@ -133,10 +157,16 @@ def _read_verb_group(claim: Claim, words: list[Word]) -> tuple[str, list[Word]]:
             verb = "use"
             if not following.endswith("ing"):
                 return verb, words[at + 1 :]
-        elif word.key == "start" and following.endswith("ing"):
+        elif word.key in ("start", "go") and following.endswith("ing"):
+            claim.past |= text == "went"
             verb = "use"
+        elif word.key == "get" and following and is_participle(words[at + 1]):
+            claim.changed |= text == "got" and following in FAMILIES  # "got married"
+            claim.past |= text == "got" and not claim.changed
+            verb = "be"
         elif _is_main_verb(word, after=verb):
             claim.passive = verb == "be" and not text.endswith("ing")
+            claim.unfinished |= verb == "be" and not claim.passive
             claim.past |= claim.passive and any(w.text == "been" for w in words[:at])
             claim.past |= verb != "be" and is_participle(word) and text not in VERBS
             return word.key, adverbs + words[at + 1 :]
@@ -163,11 +193,13 @@ def _phrases(words: list[Word], role: str, *, in_subject: bool = False) -> list[
         phrase = phrases[-1]
         if _opens_phrase(words, i):
             if not _is_inside_name(words, i):
-                phrases.append(Phrase(SAME_ROLE.get(word.text, word.text), in_subject=in_subject))
+                phrases.append(Phrase(_role(word, words[i + 1]), in_subject=in_subject))
+        elif word.text in ("it", "they") and _follows_order(words, i):
+            continue
         elif word.text in POINTERS and word.text in FILLERS and _points_outside(words, i, role):
             phrase.words.append(word)
-        elif word.text in ARTICLES or word.text in ("our", "'s", "their", "its"):
-            phrase.article = phrase.article or ("a" if word.text in ("a", "an") else "the")
+        elif word.text in _ARTICLE_OF:
+            phrase.article = phrase.article or _ARTICLE_OF[word.text]
         elif word.dimension in ("period", "date", "count") and _is_whole(phrase) and not in_subject:
             phrases.append(Phrase("at", [word]))
         elif (
@@ -182,8 +214,19 @@ def _phrases(words: list[Word], role: str, *, in_subject: bool = False) -> list[
     return [phrase for phrase in phrases if phrase.words]
 
 
+def _role(preposition: Word, following: Word) -> str:
+    if preposition.text == "over" and families_of(following) & PROTOCOLS:
+        return "with"
+    return SAME_ROLE.get(preposition.text, preposition.text)
+
+
+def _follows_order(words: list[Word], at: int) -> bool:
+    """The "it" of "before it is merged", which "before merging" does without."""
+    return 0 < at < len(words) - 1 and words[at - 1].text in ("before", "after")
+
+
 def _is_whole(phrase: Phrase) -> bool:
-    return bool(phrase.words) and phrase.keys[-1] not in ("and", "or")
+    return bool(phrase.words) and phrase.keys[-1] not in ("and", "or", "max", "min")
 
 
 def _opens_phrase(words: list[Word], at: int) -> bool:

@@ -3,7 +3,8 @@
 from itertools import combinations
 
 from runlore.language.statements.claims import OBJECT, SUBJECT, TOOL, VERB, Claim, Mood, Phrase
-from runlore.language.statements.grammar import CONDITIONS, STRICT_ROLES, are_kindred
+from runlore.language.statements.grammar import CONDITIONS, DEEDS, STRICT_ROLES, are_kindred
+from runlore.language.statements.slots import is_appointment
 
 _FIRM = (Mood.PLAIN, Mood.MUST)
 _FIXED_ROLES = STRICT_ROLES | CONDITIONS
@@ -38,7 +39,9 @@ def says_same(old: Claim, new: Claim) -> bool:
         return False
     if _manner(old) != _manner(new) or (old.reassigns and old.verb != new.verb):
         return False
-    return roles_agree(old, new)
+    if (old.is_personal or new.is_personal) and old.owners != new.owners:
+        return False
+    return not _narrows(old, new) and not _narrows(new, old) and roles_agree(old, new)
 
 
 def roles_agree(old: Claim, new: Claim) -> bool:
@@ -70,7 +73,31 @@ def _same_keys(old: Claim, new: Claim) -> bool:
 
 
 def _manner(claim: Claim) -> tuple[object, ...]:
-    return claim.negated, claim.past, claim.reassigns, claim.replaced, claim.reason, claim.when
+    time = claim.past, claim.when, _is_awaited(claim)
+    restricts_subject = any(p.role == SUBJECT and "only" in p.keys for p in claim.phrases)
+    return claim.negated, claim.reassigns, claim.replaced, claim.reason, restricts_subject, time
+
+
+def _is_awaited(claim: Claim) -> bool:
+    """What "will be fixed" is not fixed, whereas "we will use Go" is as good as "use Go"."""
+    last = claim.phrases[-1].keys[-1]
+    if (
+        last in DEEDS
+        and (claim.passive or claim.verb == "be")
+        and claim.phrases[0].article == "the"
+    ):
+        return claim.unfinished or claim.mood is Mood.MUST
+    return claim.verb == "be" and claim.unfinished and not is_appointment(claim)
+
+
+def _narrows(claim: Claim, other: Claim) -> bool:
+    """Whether it says of one thing ("the backup") what the other says of all."""
+    of_all = {phrase.keys[-1] for phrase in other.phrases if phrase.article == "all"}
+    return any(
+        phrase.keys[-1] in of_all and not phrase.words[-1].text.endswith("s")
+        for phrase in claim.phrases
+        if phrase.article in ("a", "the") and phrase.role == OBJECT and not phrase.in_subject
+    )
 
 
 def _differ_by_obligation(old: Claim, new: Claim) -> bool:

@@ -6,20 +6,27 @@ from runlore.language.statements.families import (
     CLASSIFIERS,
     MEASURES,
     ROLES,
+    SEVERAL,
     SINGLING,
 )
-from runlore.language.statements.grammar import CARRIERS, CHANGES
+from runlore.language.statements.grammar import CARRIERS, CHANGES, ENDINGS, VERBS
 from runlore.language.statements.wording import DENIALS
 from runlore.language.statements.words import Word, families_of
 
 # Without a past tense, these order an action and announce no change.
 _ACTIONS = ("push", "transfer", "convert", "move", "promote", "migrate", "drop", "cut", "port")
+# After these, "by" gives a key and no agent.
+_ARRANGING = ("sort", "partition", "shard", "group", "order", "rank")
+_REDOING = {"rewrite": "write", "rebuild": "build", "become": "be"}
 
 
 def settle(claim: Claim) -> None:
+    _settle_place(claim)
     _settle_voice(claim)
+    _settle_holder(claim)
     _settle_having(claim)
     _settle_change(claim)
+    _settle_team(claim)
     _settle_switch(claim)
     _settle_polarity(claim)
 
@@ -51,10 +58,21 @@ def _recast(claim: Claim, roles: dict[str, str]) -> None:
         phrase.role = roles.get(phrase.role, phrase.role)
 
 
+def _settle_place(claim: Claim) -> None:
+    """Read "secrets go in Vault" as "secrets are stored in Vault"."""
+    roles = [phrase.role for phrase in claim.phrases]
+    if claim.verb not in ("go", "belong") or roles[:1] != [SUBJECT] or "in" not in roles:
+        return
+    if not (claim.is_personal or claim.past or "to" in roles):
+        claim.verb, claim.passive = "store", True
+
+
 def _settle_voice(claim: Claim) -> None:
+    if claim.verb == "call" and len(claim.phrases) == 1 and claim.phrases[0].words[0].is_speaker:
+        claim.phrases[0].role = "as"  # "Call me Alex"
     is_naming = claim.verb in ("call", "name") and _has(claim, OBJECT)
     if claim.passive and not is_naming:
-        _recast(claim, {SUBJECT: OBJECT, "by": SUBJECT})
+        _recast(claim, {SUBJECT: OBJECT} | ({} if claim.verb in _ARRANGING else {"by": SUBJECT}))
     elif claim.passive:
         claim.verb, claim.passive = "be", False
         claim.phrases.insert(1, Phrase(SUBJECT, [Word("name", "name")], in_subject=True))
@@ -75,6 +93,26 @@ def _settle_voice(claim: Claim) -> None:
         claim.phrases.sort(key=lambda phrase: not phrase.in_subject)
 
 
+def _settle_team(claim: Claim) -> None:
+    """What "the team" uses is what "we" use."""
+    if claim.verb in ("use", "switch") and len(claim.phrases) > 1:
+        first = claim.phrases[0]
+        if (first.role, first.article, first.keys) == (SUBJECT, "the", ["team"]):
+            del claim.phrases[0]
+
+
+def _settle_holder(claim: Claim) -> None:
+    """Read "the owner of X is Ana" as "Ana owns X"."""
+    if claim.verb == "be" and [p.role for p in claim.phrases] == [SUBJECT, "of", OBJECT]:
+        title, held, holder = claim.phrases
+        if title.keys in (["own"], ["lead"]) and holder.words[-1].is_name:
+            claim.verb = title.keys[0]
+            claim.phrases = [
+                Phrase(SUBJECT, holder.words, in_subject=True),
+                Phrase(OBJECT, held.words, article="the"),
+            ]
+
+
 def _has(claim: Claim, role: str) -> bool:
     return any(phrase.role == role for phrase in claim.phrases)
 
@@ -89,7 +127,10 @@ def _is_inverted(phrases: list[Phrase]) -> bool:
         return False
     head = complement.keys[-1]
     is_singled = not SINGLING.isdisjoint(complement.keys[:-1])
-    return head in ATTRIBUTES or head in ROLES or is_singled or complement.words[-1].is_name
+    if head in ATTRIBUTES or head in ROLES or is_singled or complement.words[-1].is_name:
+        return True
+    is_one = head not in SEVERAL and not complement.words[-1].text.endswith("s")
+    return is_one and all(word.is_name for word in phrases[0].words[1:]) and not is_owned
 
 
 def _settle_having(claim: Claim) -> None:
@@ -100,6 +141,9 @@ def _settle_having(claim: Claim) -> None:
     if had.keys[-1] == "allergic" and len(had.words) > 1:
         claim.verb, claim.passive, had.role = had.words.pop().key, True, "to"
         _recast(claim, {SUBJECT: OBJECT})
+        return
+    if had.keys[-1] == "support" and had.keys[:-1] not in ([], ["no"]):
+        claim.verb = had.words.pop().key
         return
     if had.article != "a" or claim.is_personal:
         return
@@ -119,8 +163,14 @@ def _settle_change(claim: Claim) -> None:
         claim.verb = "switch"
         for phrase in claim.phrases:
             phrase.in_subject &= phrase.role not in ("from", "to")
-    if claim.verb in ("rewrite", "become") or (claim.verb == "set" and claim.past):
-        claim.verb = {"rewrite": "write", "become": "be"}.get(claim.verb, claim.verb)
+    if _has(claim, "in-favour-of") and claim.verb in ENDINGS and not claim.negated:
+        _recast(claim, {OBJECT: "from", "in-favour-of": "to"})
+        claim.verb = "switch"
+    if claim.verb == "rename" and claim.past and len(claim.phrases) > 1:
+        claim.phrases[0].words.append(Word("name", "name"))
+    is_redone = claim.verb in ("rebuild", "set") and claim.past and not _has(claim, "at")
+    if claim.verb in ("rewrite", "become") or is_redone:
+        claim.verb = _REDOING.get(claim.verb, claim.verb)
         claim.changed, claim.past = True, False
     is_event = claim.past or claim.changed or claim.verb not in _ACTIONS
     is_event |= claim.verb == "move" and _has(claim, SUBJECT) and not _has(claim, OBJECT)
@@ -176,6 +226,9 @@ def _settle_polarity(claim: Claim) -> None:
         claim.verb, claim.negated = DENIALS[claim.verb], True
     elif claim.verb == "forbid":
         claim.verb, claim.negated = "allow", not claim.negated
+        _recast(claim, {"from": "in"})
+    elif claim.passive and not claim.past and claim.verb[:2] == "un" and claim.verb[2:] in VERBS:
+        claim.verb, claim.negated = claim.verb[2:], not claim.negated
     if claim.verb == "allow" and (claim.passive or not _has(claim, SUBJECT)):
         claim.verb, claim.mood = "do", Mood.MAY
     for phrase in claim.phrases:

@@ -23,7 +23,7 @@ from runlore.language.statements.grammar import (
 from runlore.language.statements.words import Word, families_of
 
 DAYS = frozenset(("date", "weekday"))
-_TIMES = DAYS | {"clock", "period"}
+TIMES = DAYS | {"clock", "period"}
 _MONEY = ("usd", "eur", "gbp")
 # Verbs that only attach an amount to their subject.
 _MEASURING = LIGHT_VERBS | {"have", "last", "take", "schedule", "plan", "hold", "due", "cost"}
@@ -46,7 +46,9 @@ class Value:
     @property
     def dimensions(self) -> frozenset[str]:
         """Its kinds of quantity; empty unless it is made of quantities alone."""
-        found = frozenset(map(_dimension, self.words))
+        found = frozenset(
+            _dimension(w) for w in self.words if w.key not in ("max", "approximately")
+        )
         return frozenset() if "" in found else found
 
     @property
@@ -74,6 +76,8 @@ class Difference:
 
 def find_difference(old: Claim, new: Claim) -> Difference | None:
     if not _verbs_agree(old, new):
+        return None
+    if _serve_other_ends(old, new):
         return None
     verbs = {old.verb, new.verb}
     before = _unshared(old, old.keys - new.keys - verbs - old.implied)
@@ -117,6 +121,12 @@ def _verbs_agree(old: Claim, new: Claim) -> bool:
     return any(a.verb in _MEASURING or a.verb in b.keys for a, b in ((old, new), (new, old)))
 
 
+def _serve_other_ends(old: Claim, new: Claim) -> bool:
+    """Tools that are used "as its cache" and "as its database" do not compete."""
+    ends = [[p.keys for p in claim.phrases if p.role == "as"] for claim in (old, new)]
+    return old.verb == new.verb == "use" and all(ends) and ends[0] != ends[1]
+
+
 def _unshared(claim: Claim, keys: frozenset[str]) -> list[Value]:
     values: list[Value] = []
     for phrase in claim.phrases:
@@ -133,9 +143,10 @@ def _continues(value: Value, following: Value) -> bool:
     """A day and its hour are one value, and so is a name of several phrases."""
     if value.phrase.in_subject or following.phrase.in_subject:
         return False
-    if value.dimensions & _TIMES and following.dimensions & _TIMES:
+    if value.dimensions & TIMES and following.dimensions & TIMES:
         return is_appointment(value.claim) and following.role != "since"
-    return following.role == "of" and value.claim.verb == "be" and following.is_name
+    is_name = value.claim.verb == "be" and following.is_name
+    return following.role == "of" and (is_name or (value.role == "as" and value.claim.passive))
 
 
 def _is_value(value: Value) -> bool:

@@ -25,6 +25,9 @@ def compare(older: str, newer: str, *, older_speaker: str = "", newer_speaker: s
     two_speakers = older_speaker.casefold() != newer_speaker.casefold()
     if two_speakers and speaks_of_self(older) and speaks_of_self(newer):
         return Verdict(Relation.COMPATIBLE, "different speakers")
+    if older_speaker and not two_speakers:
+        # Facts from a conversation spell out its "we".
+        older, newer = (t.replace(f"{older_speaker} and others", "we") for t in (older, newer))
     is_short = max(len(older), len(newer)) <= MAX_CHARACTERS
     old = _claims(older, older_speaker) if is_short else ()
     new = _claims(newer, newer_speaker) if old else ()

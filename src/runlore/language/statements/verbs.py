@@ -1,6 +1,6 @@
 """Find a clause's main verb without a tagger, from word lists and agreement."""
 
-from runlore.language.lexicon import is_past
+from runlore.language.lexicon import IRREGULAR_PAST, is_past
 from runlore.language.statements.grammar import (
     ARTICLES,
     AUXILIARIES,
@@ -18,7 +18,7 @@ from runlore.language.statements.words import Word, lemma
 _DETERMINERS = ARTICLES | {"'s", "our", "their", "its", "your", "all", "every", "each", "no"}
 _BEFORE_NOUN = _DETERMINERS | PREPOSITIONS
 _ADVERBS = NEGATIONS - {"no"} | {"always", "only", "usually", "often", "still", "just", "please"}
-_PARTICIPLES = ("set", "run", "born", "done", "cut", "put", "split", "reset")
+_PARTICIPLES = ("set", "run", "born", "done", "cut", "put", "split", "reset", "become")
 _PLURALS = ("staff", "people", "children", "pr", "data")
 _VERB_ENDINGS = ("ize", "ify")
 _NOUN_ENDINGS = ("ion", "ment", "al", "ence", "ry", "er", "config", "auth", "doc")
@@ -112,6 +112,8 @@ def _agrees(previous: Word, word: Word, following: list[Word]) -> bool:
         return not any(w.text in VERBS and w.text in PLAIN_VERBS for w in following) and (
             word.key != "timeout" or bool(following)
         )
+    if word.text in _PARTICIPLES and any(w.text in IRREGULAR_PAST for w in following):
+        return False  # "The test run took"
     return is_participle(word) or previous.text.endswith("s") or previous.text in _PLURALS
 
 

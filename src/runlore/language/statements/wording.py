@@ -60,6 +60,14 @@ PHRASES = {
         "not anymore": "no longer",
         "anymore": "any more, any longer",
         "instead-of": "instead of, rather than, in place of, as opposed to",
+        "in-favour-of": "in favour of, in favor of",
+        "transferred": "handed over, handed off",
+        "manually": "by hand",
+        "used": "in use",
+        "now is the": "has taken over as, took over as, has been appointed, was appointed",
+        "now owns": "has taken over, took over",
+        "now work at": "started a new job at, started a job at, got a job at, got a new job at,"
+        " took a job at, started working at, started working for",
         "max": "at most, no more than, not more than, up to, a maximum of, no longer than",
         "min": "at least, no less than, no fewer than, a minimum of, or more",
         "over": "more than, greater than, longer than, larger than",
@@ -69,7 +77,8 @@ PHRASES = {
         "needn't": "do not have to, does not have to, do not need to, does not need to, need not,"
         " are not required to, is not required to",
         "can": "is allowed to, are allowed to, is able to, are able to, am able to,"
-        " is permitted to, are permitted to",
+        " is permitted to, are permitted to, it is fine to, it is ok to, it is okay to,"
+        " it is allowed to, it is acceptable to, feel free to",
         "can not": "is unable to, are unable to, am unable to",
         "must not": "it is forbidden to, it is not allowed to, is not allowed to,"
         " are not allowed to, is not permitted to,"
@@ -156,6 +165,8 @@ CONTRACTIONS = {
     "doesnt": ["does", "not"],
     "let's": ["we"],
     "two-factor": ["two", "factor"],
+    "hard-code": ["hardcode"],
+    "hard-coded": ["hardcoded"],
     "&": ["and"],
     "=": ["is"],
 }
@@ -181,9 +192,8 @@ DENIALS = dict(
     deny:allow block:allow inactive:active invalid:valid immutable:mutable insecure:secure
     incompatible:compatible ineligible:eligible irreversible:reversible impossible:possible
     incorrect:correct incomplete:complete disagree:agree distrust:trust lack:have illegal:legal
-    unavailable:available unsafe:safe unstable:stable unhealthy:healthy unlimited:max
-    unsupported:support unencrypted:encrypt unsigned:sign unpaid:pay unused:use unhappy:happy
-    unnecessary:require unreliable:reliable unacceptable:acceptable unlocked:lock unpinned:pin
-    omit:include
+    unavailable:available unsafe:safe unstable:stable unhealthy:healthy unlimit:max
+    unpaid:pay unuse:use unhappy:happy unnecessary:require unreliable:reliable omit:use
+    unacceptable:acceptable
 """)
 )

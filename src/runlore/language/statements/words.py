@@ -30,8 +30,8 @@ class Word(NamedTuple):
 
 # Paths, versions, addresses and flags are single tokens. So is any symbol, which keeps its meaning.
 _TOKEN = re.compile(
-    r"(?:(?<![\w)])(?:--?|[+./~@]{1,3}))?\w++(?:(?:[-'./:@]{1,3}|(?<=\d),(?=\d{3}))\w++)*+[+#]{0,2}"
-    r"|[<>!=]=|[^\w\s\"'`“”‘()\[\]]"
+    r"(?:(?<![\w)])(?:--?|[+./~@]{1,3}))?\w++(?:(?:[-'./:@]{1,3}|(?<=\d),(?=\d{3}))\w++)*+"
+    r"(?:[+#]{1,2}|/(?!\S))?|[<>!=]=|[^\w\s\"'`“”‘()\[\]]"
 )
 _EMPHASIS = re.compile(r"\*\*(?=\w)|(?<=[\w:.])\*\*")
 _PLURAL_OWNER = re.compile(r"(?<=[a-z])s'(?= [a-z])")
@@ -60,6 +60,7 @@ def read_words(sentence: str, speaker: str) -> list[Word]:
     """The sentence's words. "I" and "my" become the speaker's name."""
     written = _join_phrases(_tokens(sentence))
     tokens = [token.lower() for token in written]
+    name = _TOKEN.findall(speaker.lower())
     words: list[Word] = []
     at, named = 0, False
     while at < len(tokens):
@@ -81,8 +82,9 @@ def read_words(sentence: str, speaker: str) -> list[Word]:
             words += [Word("their", "their")] if named and token == "my" else _speaker(speaker)
             words += [Word("'s", "'s")] * (token == "my" and not named)
             named = True
-        elif token == speaker.lower() and (at == 0 or written[at].istitle()):
+        elif name and tokens[at : at + len(name)] == name and _may_be_name(written, at):
             words += _speaker(speaker)
+            at += len(name) - 1
         else:
             words.append(_word(written[at], at == 0))
         at += 1
@@ -99,7 +101,7 @@ def families_of(word: Word) -> frozenset[str]:
 def parts_of(word: Word) -> list[Word]:
     """The words of a compound, so that "rate-limited" is "rate limited"."""
     parts = word.text.split("-")
-    if len(parts) == 1 or word.text in FAMILIES or word.text in SYNONYMS:
+    if len(parts) == 1 or parts[0] == "non" or word.text in FAMILIES or word.text in SYNONYMS:
         return [word]
     if not all(part.isalpha() and part not in FUNCTION_WORDS for part in parts):
         return [word]
@@ -127,6 +129,11 @@ def lemma(word: str) -> str:
     if word.endswith("ies") and word not in ("movies", "cookies"):
         return word[:-3] + "y"
     return word[:-2] if word.endswith(("sses", "xes", "ches", "shes")) else word[:-1]
+
+
+def _may_be_name(written: list[str], at: int) -> bool:
+    """A speaker may be called "user", and is not meant by "the user"."""
+    return at == 0 or written[at].istitle() or written[at - 1] in (",", "and", "but")
 
 
 def _measures(tokens: list[str], written: list[str], at: int) -> bool:
