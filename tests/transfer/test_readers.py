@@ -9,18 +9,6 @@ from runlore.model.errors import InvalidInput
 from runlore.transfer.readers import Note, Skipped, Turn, detect_format, read_file
 
 
-@pytest.fixture
-def save(tmp_path):
-    def save(content, name="upload"):
-        if not isinstance(content, str | bytes):
-            content = json.dumps(content, indent=1)
-        path = tmp_path / name
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return path
-
-    return save
-
-
 def lines(*records):
     return "".join(json.dumps(record) + "\n" for record in records)
 

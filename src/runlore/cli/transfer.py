@@ -1,5 +1,8 @@
 """The commands that move memory in and out."""
 
+import os
+import sys
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -7,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from runlore.cli.options import Json, Scope
-from runlore.cli.output import ExitCode, counted, note, progress_bar, say, say_json
+from runlore.cli.output import ExitCode, counted, harmless, note, progress_bar, say, say_json
 from runlore.cli.place import Place, placed
 from runlore.model.errors import InvalidInput, RunloreError
 
@@ -43,6 +46,7 @@ def import_(
     reference server's memory file, Markdown, and turns as JSON Lines or CSV. It is safe to repeat.
     """
     from runlore.language.timestamps import read_zone
+    from runlore.transfer.archive import ArchiveImport
     from runlore.transfer.importing import FileImport
     from runlore.transfer.readers import detect_format
     from runlore.transfer.report import Report
@@ -50,8 +54,14 @@ def import_(
 
     place, scope = _located(place, scope)
     report = Report(format=format or detect_format(file), scope=scope, dry_run=dry_run)
+    calendar = Calendar(read_zone(timezone), dates)
     with progress_bar("Reading"):
-        checked = FileImport(file, format, Calendar(read_zone(timezone), dates), report)
+        is_archive = report.format == "runlore"
+        checked = (
+            ArchiveImport(file, report)
+            if is_archive
+            else FileImport(file, format, calendar, report)
+        )
     if not dry_run:
         try:
             with place.open() as memory, progress_bar("Importing") as progress:
@@ -63,6 +73,55 @@ def import_(
     say_json(report) if as_json else _say_report(report)
     if not report.whole:
         raise typer.Exit(ExitCode.PARTLY)
+
+
+@placed
+def export(
+    place: Place,
+    scope: Scope = None,
+    format: Annotated[
+        Literal["jsonl", "markdown"],
+        typer.Option(help="An archive that imports back whole, or a page for an AGENTS.md."),
+    ] = "jsonl",
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="FILE", help="A file, in place of standard output."),
+    ] = None,
+) -> None:
+    """Export a scope, as an archive or as Markdown."""
+    from runlore.transfer.agents_md import agents_md
+    from runlore.transfer.archive import ArchiveExport
+
+    place, scope = _located(place, scope)
+    with place.open(create=False) as memory:
+        if format == "markdown":
+            _write(agents_md(memory, scope), output, private=False)
+            return
+        archive = ArchiveExport(memory, scope)
+        _write(archive, output, private=True)
+    note(f"Exported {counted(archive.records, 'record')} of {scope}.")
+    if archive.withheld:
+        note(f"Left out {archive.withheld:,} quarantined or unapproved, which need a curator.")
+
+
+def _write(lines: Iterable[str], output: Path | None, *, private: bool) -> None:
+    """In UTF-8, whatever the terminal's encoding. A file is replaced only by a whole new one."""
+    encoded = (f"{harmless(line)}\n".encode() for line in lines)
+    if output is None or output == Path("-"):
+        sys.stdout.buffer.writelines(encoded)
+        sys.stdout.buffer.flush()
+        return
+    if output.exists() and not output.is_file():
+        raise InvalidInput(f"--output: {output} is not a file. Name one, or leave the option out.")
+    output = output.resolve()
+    unfinished = output.with_name(f"{output.name}.{os.getpid()}.part")
+    try:
+        unfinished.touch(0o600 if private else 0o666, exist_ok=False)
+        with unfinished.open("wb") as file:
+            file.writelines(encoded)
+        unfinished.replace(output)
+    finally:
+        unfinished.unlink(missing_ok=True)
 
 
 def _located(place: Place, scope: str | None) -> tuple[Place, str]:
@@ -84,7 +143,9 @@ def _located(place: Place, scope: str | None) -> tuple[Place, str]:
 
 
 def _say_report(report: "Report") -> None:
-    held = ", ".join(counted(number, kind) for kind, number in report.read.items())
+    held = ", ".join(
+        counted(number, kind).replace("entrys", "entries") for kind, number in report.read.items()
+    )
     say(f"Read as {report.format}: {held or 'no records'}.")
     if report.dry_run:
         say(f"A dry run: nothing was stored in {report.scope}.")
@@ -93,7 +154,7 @@ def _say_report(report: "Report") -> None:
     if report.facts:
         say(f"The conversations gave {counted(report.facts, 'fact')}.")
     if report.forgotten:
-        say(f"Not stored, because they were forgotten here: {report.forgotten:,}.")
+        say(f"Not stored, because they were forgotten or replaced here: {report.forgotten:,}.")
     if report.quarantined:
         held = "Would be quarantined" if report.dry_run else "Quarantined"
         say(f"{held} until a curator releases them with `runlore review`: {report.quarantined:,}.")

@@ -21,7 +21,7 @@ from runlore.wire.routes import Out, Route
 _REPEATABLE = {
     routes.RECALL, routes.SEARCH, routes.INGEST, routes.FORGET_TURN, routes.CONSOLIDATE,
     routes.CLOSE_EPISODE, routes.GRANT, routes.EXCHANGE, routes.REFRESH,
-    routes.PATCH_TENANT_SETTINGS, routes.PATCH_WORKSPACE_SETTINGS, routes.IMPORT,
+    routes.PATCH_TENANT_SETTINGS, routes.PATCH_WORKSPACE_SETTINGS, routes.IMPORT, routes.RESTORE,
 }  # fmt: skip
 _NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout)
 _GATEWAY_FAILURES = (502, 504)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from runlore.memory.admin import audit, grants, jobs, keys, overview, settings, tokens, webhooks
-from runlore.memory.archive import foreign
+from runlore.memory.archive import export, foreign, restore
 from runlore.memory.browse import episodes, memories, provenance
 from runlore.memory.consolidate import requests
 from runlore.memory.forget import deletions, turns
@@ -46,6 +46,8 @@ OPERATIONS: dict[Route[Any, Any], Callable[[Service, Caller, Any], Any]] = {
     routes.ERASE: deletions.erase_target,
     routes.GET_RECEIPT: deletions.get_receipt,
     routes.IMPORT: foreign.import_records,
+    routes.EXPORT: export.export,
+    routes.RESTORE: restore.restore,
     routes.EXCHANGE: tokens.exchange,
     routes.REFRESH: tokens.refresh,
     routes.VERIFY: tokens.verify,

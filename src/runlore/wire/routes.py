@@ -6,6 +6,7 @@ from typing import Any, Generic, TypeVar
 from runlore.wire import (
     access,
     admin,
+    archive,
     conversations,
     deletions,
     episodes,
@@ -82,6 +83,8 @@ ERASE = _route("POST /me/deletions", deletions.Erase, deletions.Receipt)
 GET_RECEIPT = _route("GET /me/deletions/{request_id}", deletions.GetReceipt, deletions.Receipt)
 
 IMPORT = _route("POST /v1/import", imports.Import, imports.Imported)
+EXPORT = _route("GET /v1/archive", archive.Export, archive.Exported)
+RESTORE = _route("POST /v1/archive", archive.Restore, archive.Restored)
 
 EXCHANGE = _route("POST /auth/token-exchange", access.Exchange, access.TokenPair)
 REFRESH = _route("POST /auth/refresh", access.Refresh, access.TokenPair)

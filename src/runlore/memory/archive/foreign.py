@@ -97,8 +97,7 @@ def _import_turns(
 ) -> None:
     request = Ingest(
         turns=[
-            Turn(role=t.role, text=t.text, timestamp=t.occurred_at and t.occurred_at.isoformat())
-            for t in turns
+            Turn.parse({"role": t.role, "text": t.text, "timestamp": t.occurred_at}) for t in turns
         ],
         scope=thread.scope,
         session_id=thread.run_id,

@@ -12,7 +12,7 @@ from runlore.model.access import Caller, Capability
 from runlore.model.errors import Forbidden
 from runlore.model.lineage import Derivation
 from runlore.model.memory import Kind, Memory
-from runlore.store import audit, episodes, lineage, memories, procedures
+from runlore.store import archive, audit, episodes, lineage, memories, procedures
 from runlore.store.session import Writer
 from runlore.wire.base import ById
 from runlore.wire.memories import Erased, ForgetMemory
@@ -95,9 +95,11 @@ def forget_procedure(service: Service, caller: Caller, request: ById) -> Erased:
     """Forget a procedure. The episodes that taught it stay. Needs `memory:curate`."""
     caller.require(Capability.CURATE)
     with service.store.write(caller.tenant) as tx:
-        id = find_procedure(tx, caller, request.id).id
+        procedure = find_procedure(tx, caller, request.id)
+        id = procedure.id
         taught_by = [edge.source_id for edge in lineage.into(tx, [id])]
         procedures.remove(tx, [id])
+        archive.bury(tx, procedure.scope, [id])
         lineage.remove_touching(tx, [id])
         schedule_scrub(tx)
         audit.record(tx, caller, "procedure.forget", id)

@@ -10,7 +10,7 @@ from runlore.memory.service import Service
 from runlore.model.access import Caller, Capability
 from runlore.model.memory import Kind, Memory
 from runlore.model.records import RetiredTurn
-from runlore.store import audit, memories
+from runlore.store import archive, audit, memories
 from runlore.store.memories import RETIRED_TURNS
 from runlore.store.session import Writer
 from runlore.wire.conversations import ForgetTurn, TurnForgotten
@@ -59,10 +59,13 @@ def bar(tx: Writer, gone: Iterable[Memory], replaced_by: tuple[str, ...] | None 
         ((t.owner, t.id if (t.owner, t.public_id) in left else t.public_id) for t in turns),
         replaced_by,
     )
+    archive.note_retired(tx, ((t.scope, t.owner, t.public_id) for t in turns))
 
 
 def bar_from_scope(tx: Writer, gone: Iterable[Memory]) -> None:
-    _save(tx, ((memory.owner, memory.id) for memory in gone if memory.kind in TURN_KINDS), None)
+    turns = [memory for memory in gone if memory.kind in TURN_KINDS]
+    _save(tx, ((turn.owner, turn.id) for turn in turns), None)
+    archive.note_retired(tx, ((t.scope, t.owner, t.public_id) for t in turns))
 
 
 def _save(

@@ -20,7 +20,7 @@ def refuse(tx: Writer, owner: str, sent: Sequence[Memory], named: Collection[str
                 returning.append(memory)
             else:
                 refused.add(memory.id)
-    memories.unretire(tx, owner, (memory.public_id for memory in returning))
+    memories.unretire(tx, owner, (id for m in returning for id in (m.id, m.public_id)))
     return refused
 
 

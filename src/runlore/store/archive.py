@@ -1,0 +1,130 @@
+"""Walking through a whole scope, and what a restore has to know of the store."""
+
+from collections.abc import Collection, Iterable, Iterator
+from heapq import merge
+from typing import Any
+
+import sqlalchemy as sa
+
+from runlore.model.ids import digest
+from runlore.model.memory import Kind, Memory, Status
+from runlore.model.records import RetiredTurn
+from runlore.store.memories import MEMORIES, RETIRED_TURNS
+from runlore.store.schema import episodes, events, memories, procedures, retired_turns, tombstones
+from runlore.store.session import IDS, TENANT, Reader, Writer
+
+_ROWS_AT_ONCE = 200
+
+_c = memories.c
+_NAMES = sa.select(_c.id, _c.digest, _c.owner, _c.reason).where(_c.tenant == TENANT, _c.id.in_(IDS))
+
+
+def _walk(db: Reader, query: Any, *key: Any, after: tuple[Any, ...]) -> Iterator[Any]:
+    """Rows that begin with their key, in its order, read a few at a time."""
+    while True:
+        rest = query.where(sa.tuple_(*key) > sa.tuple_(*map(sa.literal, after)))
+        rows = db.run(rest.order_by(*key).limit(_ROWS_AT_ONCE)).all()
+        yield from rows
+        if len(rows) < _ROWS_AT_ONCE:
+            return
+        after = tuple(rows[-1])[: len(key)]
+
+
+def _by_arrival(
+    db: Reader, table: sa.Table, scope: str, after: int, *where: sa.ColumnElement[bool]
+) -> Iterator[tuple[int, str]]:
+    query = sa.select(table.c.arrival, table.c.id)
+    query = query.where(table.c.tenant == TENANT, table.c.scope == scope, *where)
+    return map(tuple, _walk(db, query, table.c.arrival, after=(after,)))
+
+
+def memories_after(
+    db: Reader, scope: str, after: int, kinds: Collection[Kind], statuses: Collection[Status]
+) -> Iterator[tuple[int, str]]:
+    """Arrivals and ids. The index gives each status in order, so they are read side by side."""
+    of_kinds = _c.kind.in_(kinds)
+    return merge(
+        *(_by_arrival(db, memories, scope, after, _c.status == each, of_kinds) for each in statuses)
+    )
+
+
+def episodes_after(db: Reader, scope: str, after: int) -> Iterator[tuple[int, str]]:
+    return _by_arrival(db, episodes, scope, after)
+
+
+def procedures_after(db: Reader, scope: str, after: int) -> Iterator[tuple[int, str]]:
+    return _by_arrival(db, procedures, scope, after)
+
+
+def tombstones_after(db: Reader, scope: str, after: str) -> Iterator[str]:
+    query = sa.select(tombstones.c.id)
+    query = query.where(tombstones.c.tenant == TENANT, tombstones.c.scope == scope)
+    return (row.id for row in _walk(db, query, tombstones.c.id, after=(after,)))
+
+
+def bury(tx: Writer, scope: str, ids: Iterable[str]) -> None:
+    tx.put(tombstones, [{"id": id, "scope": scope, "changed": tx.sequence} for id in ids])
+
+
+def note_retired(tx: Writer, turns: Iterable[tuple[str, str, str]]) -> None:
+    """Keep the scope, owner and id of retired turns, none of which a fragment id gives back.
+
+    The note is a retired turn too, with its scope's hash before the id, and so bars nothing.
+    """
+    notes = (
+        RetiredTurn(tenant=tx.tenant, owner=owner, turn_id=digest(scope) + id, replaced_by=None)
+        for scope, owner, id in set(turns)
+    )
+    RETIRED_TURNS.save(tx, *notes)
+
+
+def retired_after(db: Reader, scope: str, owner: str, turn_id: str) -> Iterator[tuple[str, str]]:
+    """The owners and ids of the turns that were ever retired from a scope."""
+    c, mark = retired_turns.c, digest(scope)
+    query = sa.select(c.owner, c.turn_id).where(c.tenant == TENANT, c.turn_id.startswith(mark))
+    rows = _walk(db, query, c.owner, c.turn_id, after=(owner, mark + turn_id))
+    return ((row.owner, row.turn_id.removeprefix(mark)) for row in rows)
+
+
+def sources_named(db: Reader, ids: Iterable[str]) -> dict[str, Any]:
+    """The digest, owner and reason of each, without its text."""
+    return {row.id: row for row in db.run_for(ids, _NAMES)}
+
+
+def event_ids(db: Reader, episode_id: str) -> list[str]:
+    query = sa.select(events.c.arrival, events.c.memory_id)
+    query = query.where(events.c.tenant == TENANT, events.c.episode_id == episode_id)
+    return [row.memory_id for row in sorted(db.run(query))]
+
+
+def scopes_holding(db: Reader, ids: Collection[str]) -> dict[str, str]:
+    """The scope of each memory, episode or procedure that one of these ids names."""
+    return _scopes(db, ids, memories, episodes, procedures)
+
+
+def scopes_burying(db: Reader, ids: Collection[str]) -> dict[str, str]:
+    return _scopes(db, ids, tombstones)
+
+
+def _scopes(db: Reader, ids: Collection[str], *tables: sa.Table) -> dict[str, str]:
+    queries = (
+        sa.select(t.c.id, t.c.scope).where(t.c.tenant == TENANT, t.c.id.in_(IDS)) for t in tables
+    )
+    return {row.id: row.scope for query in queries for row in db.run_for(ids, query)}
+
+
+def has_facts(db: Reader, scope: str) -> bool:
+    query = sa.select(_c.id).where(_c.tenant == TENANT, _c.scope == scope, _c.kind == Kind.FACT)
+    return db.run(query.limit(1)).first() is not None
+
+
+def without_successor(db: Reader, scope: str) -> list[Memory]:
+    """Superseded facts whose successor is not there, or does not count."""
+    successor = memories.alias()
+    counts = sa.exists().where(
+        successor.c.tenant == _c.tenant,
+        successor.c.id == _c.superseded_by,
+        successor.c.status.in_([Status.ACTIVE, Status.SUPERSEDED]),
+    )
+    found = MEMORIES.where(db, _c.status == Status.SUPERSEDED, _c.scope == scope, ~counts)
+    return sorted(found, key=lambda fact: fact.arrival)
