@@ -163,3 +163,18 @@ def test_a_general_goal_has_no_courtesies(api):
         api.run(run, *refund("mia_li_3668", "W100"), APPROVED, goal=goal)
 
     assert learned(api, general=True)[0]["goal"] == "I need to return an order."
+
+
+def test_the_context_shows_a_long_procedure_by_its_tools(api):
+    notes = [call("read_notes", page=page, about="the customer's history " * 5) for page in (1, 2)]
+    api.run("1", *refund("mia_li_3668", "W100", *notes), APPROVED, goal="Refund an order")
+
+    context = api.recall("Refund an order")["context"]
+    assert 'Steps: (1) find_customer (2) read_notes (3) refund_order"' in context
+
+
+def test_the_story_after_a_steps_label_does_not_make_it_another_step(api):
+    for story in ("the parcel never came", "the card was charged twice"):
+        api.run(story, *prose(f"Hand over to support: {f'{story} and ' * 5}so on"), APPROVED)
+
+    assert [each["successCount"] for each in learned(api, general=False)] == [2]

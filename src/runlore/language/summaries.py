@@ -1,6 +1,7 @@
 """One-line summaries of memories."""
 
 import re
+from collections.abc import Sequence
 
 from runlore.language.facts.chatter import is_chatter
 from runlore.language.facts.markup import plain
@@ -26,6 +27,22 @@ def summarise(text: str, limit: int = 160) -> str:
         if summary[-1:].isalnum():
             summary += ":" if block.kind == "heading" else ";"
     return _shorten(summary.rstrip(":;") or " ".join(opening.split()), limit)
+
+
+def gist_of(facts: Sequence[str]) -> str:
+    """Several facts as running text. A heading or lead-in that they share is said once."""
+    gist = ""
+    for before, fact in zip(["", *facts], facts, strict=False):
+        ends = (colon.end() for colon in re.finditer(": ", fact))
+        lead_in = max((end for end in ends if before.startswith(fact[:end])), default=0)
+        rest = fact[lead_in:]
+        if before and rest.startswith(f"{before} "):
+            rest = rest[len(before) + 1 :]
+        line = summarise(rest)
+        if line not in gist:
+            gist = f"{gist.removesuffix('.')}; {line}" if lead_in else f"{gist} {line}"
+            gist += "." if line[-1].isalnum() or line[-1] == "`" else ""
+    return gist.strip()
 
 
 def without_courtesies(text: str) -> str:

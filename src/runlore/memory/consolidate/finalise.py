@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
-from runlore.language.summaries import summarise
+from runlore.language.summaries import gist_of, summarise
 from runlore.memory.consolidate.procedures import rebuild_procedures, shown_events
 from runlore.model.episode import Episode, Outcome
 from runlore.model.ids import heading_id
@@ -27,7 +27,7 @@ def finalise(
     ids = list(dict.fromkeys(edge.derived_id for edge in lineage.drawn_in(tx, [episode.id])))
     facts = memories.get_many(tx, ids)
     learned = [facts[id].content for id in ids if facts[id].status is Status.ACTIVE]
-    gist = " ".join(summarise(text) for text in learned[:_FACTS_IN_SUMMARY])
+    gist = gist_of(learned[:_FACTS_IN_SUMMARY])
     if summary is None or len(learned) < len(ids):
         summary = _summary(episode, gist, len(learned))
     episodes.save(tx, replace(episode, summary=summary))
@@ -54,7 +54,10 @@ def _summary(episode: Episode, gist: str, count: int) -> str:
     ending = "The conversation ended." if episode.conversation else None
     ending = ending or f"The run {_ENDINGS[episode.outcome]}."
     more = f" (and {count - _FACTS_IN_SUMMARY} more)" if count > _FACTS_IN_SUMMARY else ""
-    return f"{ending} Learned: {gist}{more}" if gist else ending
+    if not gist:
+        return ending
+    learned = f"Learned: {gist}{more}"
+    return learned if episode.outcome is Outcome.UNCERTAIN else f"{ending} {learned}"
 
 
 def _approval(db: Reader, episode: Episode) -> str:

@@ -25,6 +25,8 @@ _LEAD = re.compile(
     r"(?:(?:step|first|then|next|finally|i|we|(?:the )?agent) )*"
     r"(?:(?:(?:tool|the|call|called|calling|invoked?|used?|ran|run|executed?) )+(?=[a-z]+_))?"
 )
+# "Hand over to support: the caller says ...": what follows the label is one case's story.
+_LABELLED = re.compile(r"((?:[^\W\d]+ ){1,5}[^\W\d]+): .{100}", re.S)
 _NAME_PARTS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 # How much a run looks around before it acts varies, so such tools do not tell procedures apart.
 _LOOKING = frozenset(
@@ -54,6 +56,8 @@ def identity(step: Memory) -> str:
     if tool := tool_of(step):
         return _TOOL + tool
     wording = step.content[:_LONGEST_WORDING]
+    if labelled := _LABELLED.match(wording):
+        wording = labelled[1]
     words = _WORDS.findall(without_values(wording).casefold())
     return " ".join(words) or wording
 

@@ -1,8 +1,10 @@
 """Procedures are found by the goals of the runs that followed them."""
 
 from collections.abc import Sequence
+from itertools import groupby
 
 from runlore.language.facts.chatter import is_chatter
+from runlore.language.summaries import summarise
 from runlore.memory.recall.context import Item
 from runlore.memory.recall.rank import Hit
 from runlore.memory.views import procedure_views
@@ -17,6 +19,7 @@ GOALS_READ = 40
 # A run that failed along a procedure still shows what it is tried for, and left its pitfall there.
 _WEIGHTS = {Derivation.SUCCEEDED: 1.0, Derivation.FAILED: 0.6}
 _PITFALLS_IN_CONTEXT = 3
+_CHARACTERS_IN_FULL = 200
 
 
 def recall_procedures(db: Reader, goals: Sequence[Hit], limit: int) -> list[ProcedureView]:
@@ -38,13 +41,23 @@ def recall_procedures(db: Reader, goals: Sequence[Hit], limit: int) -> list[Proc
 
 
 def procedure_item(procedure: ProcedureView) -> Item:
-    steps = " ".join(f"({n}) {step.text}" for n, step in enumerate(procedure.steps, 1))
+    goal = f"For goals such as: {procedure.goal}" if procedure.general else procedure.goal
+    steps = " ".join(f"({n}) {text}" for n, text in enumerate(_in_brief(procedure), 1))
     latest = procedure.pitfalls[-_PITFALLS_IN_CONTEXT:]
     avoid = f" Avoid: {'; '.join(latest)}" if latest else ""
     label = f"worked {procedure.success_count}, failed {procedure.failure_count}"
-    return Item(
-        procedure.id, f"{procedure.goal} Steps: {steps}{avoid}", procedure.created_at, label
-    )
+    return Item(procedure.id, f"{goal} Steps: {steps}{avoid}", procedure.created_at, label)
+
+
+def _in_brief(procedure: ProcedureView) -> list[str]:
+    """Long steps are cut to their tools, or a budget would end before the step that matters."""
+    steps = [step for step in procedure.steps if step.tool or not is_chatter(step.text)]
+    if sum(len(step.text) for step in steps) <= _CHARACTERS_IN_FULL:
+        return [step.text for step in steps]
+    # Where one tool, such as a shell, does everything, its name says nothing.
+    by_tool = len({step.tool for step in steps}) > 1
+    texts = (step.tool if by_tool and step.tool else summarise(step.text) for step in steps)
+    return [text for text, _ in groupby(texts)]
 
 
 def _says_how(procedure: Procedure) -> bool:
