@@ -1,5 +1,6 @@
 """Connecting to SQLite or PostgreSQL."""
 
+import selectors
 import sqlite3
 from pathlib import Path
 
@@ -42,7 +43,7 @@ _SESSION = (
 )
 
 
-def _engine(url: sa.URL, *, ping: bool = False, **connect_args: object) -> sa.Engine:
+def _engine(url: sa.URL, **connect_args: object) -> sa.Engine:
     return sa.create_engine(
         url,
         connect_args=connect_args,
@@ -53,7 +54,6 @@ def _engine(url: sa.URL, *, ping: bool = False, **connect_args: object) -> sa.En
         pool_size=16,
         max_overflow=32,
         pool_use_lifo=True,
-        pool_pre_ping=ping,
     )
 
 
@@ -94,11 +94,19 @@ def postgres_engine(database_url: str) -> sa.Engine:
     if database_url.split(":", 2)[-1].count("@") > 1:
         raise ConfigurationError("The database URL is malformed: write an @ in a password as %40.")
     url = url.set(drivername="postgresql+psycopg", query={**_CONNECTION_DEFAULTS, **url.query})
-    engine = _engine(url, ping=True)
+    engine = _engine(url)
 
     @sa.event.listens_for(engine, "connect")
     def configure(connection: DBAPIConnection, _: object) -> None:
         connection.cursor().execute("; ".join(f"SET {setting}" for setting in _SESSION))
         connection.commit()
+
+    @sa.event.listens_for(engine, "checkout")
+    def check(connection: DBAPIConnection, *_: object) -> None:
+        """An idle connection has something to read only if it was ended. A ping costs a trip."""
+        with selectors.DefaultSelector() as selector:
+            selector.register(connection.fileno(), selectors.EVENT_READ)
+            if selector.select(0):
+                raise sa.exc.InvalidatePoolError
 
     return engine
