@@ -32,6 +32,7 @@ def run(*arguments):
 
 def test_forgotten_bytes_stay_in_the_folder_until_a_rebuild_as_the_receipt_says(api, tmp_path):
     folder = tmp_path / "helix"
+    assert folder.stat().st_mode & 0o077 == 0
     (folder / "notes.txt").write_text("Not the engine's.")
     api.ingest(KEPT)
     note = forget(api, SECRET)["residue_note"]
