@@ -40,8 +40,11 @@ def read_items(source: Source) -> Iterator[Item | Skipped]:
 def _is_json_lines(source: Source) -> bool:
     """Whether several lines each start an object, which no indented document does."""
     lines = list(islice(filter(str.strip, source.lines()), 2))
-    return len(lines) == 2 and all(
-        line.lstrip().startswith("{") and len(line.strip()) > 1 for line in lines
+    # A line that does not end is the start of a document too long to read at once.
+    return (
+        len(lines) == 2
+        and lines[0].endswith("\n")
+        and all(line.lstrip().startswith("{") and len(line.strip()) > 1 for line in lines)
     )
 
 
