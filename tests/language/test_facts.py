@@ -143,6 +143,11 @@ def test_the_items_of_a_long_sequence_know_their_places():
     assert facts == [f"Follow these steps ({n} of 7): {item}" for n, item in enumerate(items, 1)]
 
 
+def test_a_legend_names_what_it_explains():
+    text = "Buckets are named:\n\n```\n<team>-\n<stage>\n```\n\nWhere:\n\n- `<team>` is the owner\n"
+    assert written(text) == ["Buckets are named (…), where: `<team>` is the owner"]
+
+
 def test_a_table_row_keeps_its_columns():
     table = "| Environment | Replicas |\n|---|---|\n| staging | 1 |\n"
     assert written(table) == ["Environment: staging; Replicas: 1"]

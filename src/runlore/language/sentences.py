@@ -119,6 +119,8 @@ def _continues(previous: str, line: str) -> bool:
 
 def _ends_sentence(text: str, start: int, stop: re.Match[str], following: str) -> bool:
     mark = stop[0]
+    if mark == "!" and text[stop.start() - 1].isdigit() and following[:1] in ("=", "/", "*", "×"):
+        return False  # A factorial.
     if mark != ".":
         # A quotation or an ellipsis that the sentence runs on from.
         return not (following[:1].islower() and (mark[-1] not in "!?"))

@@ -24,6 +24,7 @@ _LISTENER = re.compile(r"\b(?:you|your|yours|yourself|ya|y'all|u|let['’]s)\b",
 _EVERYBODY = re.compile(
     r"\b(?:(?:help|make|give|bring|remind|teach|take|let|keep|lift|show|allow|inspire|connect"
     r"|transport|push)(?:s|es)? us|(?:what|how|that|when|if) we (?:can|all|do|love|need)|all of us"
+    r"|is how we"
     r"|our (?:lives|dreams|goals|world|own|souls?|hearts?|minds?|passions?))\b",
     re.I,
 )

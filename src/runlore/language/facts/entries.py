@@ -54,6 +54,7 @@ _DEFINITE = re.compile(
 )
 _BARE_THING = re.compile(r"\b[Tt]he ([a-z]+)")
 _AFTERTHOUGHT = re.compile(r"^(?:\S+ ){1,4}also\b|^(?:Another|The (?:final|next|other))\b")
+_ELSEWHERE = re.compile(r"\bthe \w+ above\b|\boption \d", re.I)
 _SELF = re.compile(
     r"\bthis (?:adr|rfc|document|proposal|decision|design|approach|option|alternative|change"
     r"|solution|feature|architecture|work)\b",
@@ -69,9 +70,11 @@ def entry_statements(text: str) -> Iterator[str]:
     is_document = sum(not passage.is_item for passage in passages) > 1
     for passage in sorted(passages, key=lambda passage: -passage.weight):
         for statement in _statements(passage, is_alone=is_alone, is_document=is_document):
-            is_argument = _ARGUMENT.match(statement)
+            is_sample = _SAMPLE.match(passage.lead_in or statement)
             # An argument is about its option, whatever sample stands between them.
-            is_stray = is_argument and _SAMPLE.match(passage.lead_in)
+            is_stray = is_sample and _ARGUMENT.match(statement)
+            if is_sample and not is_stray and passage.weight < 0:
+                continue
             statement = _in_context(
                 statement, replace(passage, lead_in="") if is_stray else passage
             )
@@ -181,7 +184,7 @@ def _needs(statement: str, heading: str, *, is_item: bool) -> bool:
     """Whether the statement leaves its topic to the heading."""
     topic = {word[:5] for word in words_of(heading) if word not in FUNCTION_WORDS}
     shared = topic.intersection(word[:5] for word in words_of(statement))
-    if _SELF.search(statement):
+    if _SELF.search(statement) or _ELSEWHERE.search(statement):
         return True
     if len(shared) * 3 >= len(topic) * 2:
         return False

@@ -152,7 +152,7 @@ class _Reader:
         elif (following and following.kind in ("item", "row") and following.indent > indent) or (
             following and following.kind == "prose" and sentences[-1].endswith(":")
         ):
-            lead_in = _take_lead_in(sentences, is_item=is_item)
+            lead_in = self._legend_of(sentences) or _take_lead_in(sentences, is_item=is_item)
         elif following and following.kind == "prose" and is_item and following.indent > indent:
             lead_in = _as_lead_in(sentences[0])
         count = len(self.passages)
@@ -161,6 +161,13 @@ class _Reader:
         if lead_in:
             opened = _LeadIn(indent, lead_in, block.start)
             self.lead_ins = [*self.lead_ins[1 - _DEEPEST_LIST :], opened]
+
+    def _legend_of(self, sentences: list[str]) -> str:
+        """A bare "Where:" explains the code that the sentence before it introduced."""
+        introduction = self.passages[-1].sentences[-1] if self.passages else ""
+        if sentences[0].lower() != "where:" or not introduction.endswith(":"):
+            return ""
+        return _as_lead_in(f"{introduction[:-1]} (…), where")
 
     def _after_last_paragraph(self, sentences: list[str]) -> list[str]:
         """A paragraph that opens with "This" goes on from the one before."""

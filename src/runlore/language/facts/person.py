@@ -135,6 +135,7 @@ def _agree(words: list[str], tokens: list[str], gaps: list[str], i: int, *, habi
             return
         if word in ("to", "me", "can", "will") and (words[j + 1] in VERBS or words[j + 1] == "be"):
             in_infinitive = True
+        in_infinitive = in_infinitive or (word == "to" and words[i] == "i'm")
         if word in ("and", "but", "or") or "," in gaps[j + 1]:
             k = _skip_adverbs(words, j + 1)
             if k + 1 >= len(words) or not tokens[k].islower():

@@ -120,7 +120,8 @@ def points_back(sentence: str, *, strict: bool = False) -> bool:
                 is_loose = is_loose or is_company or (is_object and not thing_seen)
         elif word in _DEMONSTRATIVE:
             is_defined = word == "those" and after in ("who", "in", "that", "with")
-            is_near = can_refer and (after in seen or (not strict and after in FUNCTION_WORDS))
+            is_subject = not strict and after in FUNCTION_WORDS and before not in PREPOSITIONS
+            is_near = can_refer and (after in seen or is_subject)
             is_loose = not (is_defined or is_near)
         elif word == "that":
             is_object = strict and (before in PREPOSITIONS or not after)
@@ -136,8 +137,8 @@ def points_back(sentence: str, *, strict: bool = False) -> bool:
         can_refer = can_refer or (noun_seen and (word in _LINKS or word in ("i", "we")))
         thing_seen = thing_seen or word in DETERMINERS or word in names or word == "literal"
         people_seen = people_seen or word in names or word.removesuffix("s") in _PEOPLE
-        is_subject = not before and word not in FUNCTION_WORDS
-        person_seen = person_seen or word in names or word in RELATIONS or is_subject
+        opens = not before and word not in FUNCTION_WORDS
+        person_seen = person_seen or word in names or word in RELATIONS or opens
         if word in names or _is_noun(word, before, strict=strict):
             noun_seen = True
             nouns.add(word)
