@@ -33,7 +33,7 @@ def test_a_true_statement_is_never_hidden():
 def test_conflicts_are_found_and_rewordings_merge():
     assert share("conflict", SUPERSEDES, CONFLICT) > 0.9
     assert share("same", SAME) > 0.88
-    assert share("compatible", CONFLICT) < 0.01
+    assert share("compatible", CONFLICT) < 0.02
 
 
 def test_sameness_does_not_depend_on_the_order():

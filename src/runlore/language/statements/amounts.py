@@ -57,6 +57,8 @@ def _by_label(old: Value) -> Relation | None:
         return SURE
     if claim.verb in _SETTING and old.role not in ("for", "if", "after", "before", "from"):
         return SURE
+    if old.phrase.keys[0] == "port" and claim.verb not in MANY_VALUED and claim.subject:
+        return UNSURE
     is_bare = len(old.phrase.words) == 1 and old.role in ("of", "to", "at")
     return SURE if is_bare and claim.verb not in MANY_VALUED else None
 

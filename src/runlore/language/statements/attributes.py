@@ -166,7 +166,7 @@ def _in_single_place(old: Value, new: Value, *, rivals: bool) -> Relation | None
     if old.role in ("as", "to") and old.claim.verb in ("store", "format", "set", "work", "assign"):
         return SURE
     if old.is_name != new.is_name:
-        if old.role in ("as", "from", "by"):
+        if old.role in ("as", "from", "by") or _are_two_stores(old, new):
             return UNSURE
         is_unknown = not (old.families or new.families or old.claim.is_personal)
         return UNSURE if is_unknown and old.claim.verb != "run" else None
@@ -178,6 +178,13 @@ def _in_single_place(old: Value, new: Value, *, rivals: bool) -> Relation | None
     if old.head in ATTRIBUTES or old.claim.verb in ("report", "default", "sort"):
         return SURE
     return None if old.claim.is_personal or old.claim.verb == "run" else UNSURE
+
+
+def _are_two_stores(old: Value, new: Value) -> bool:
+    """Memory and Redis are; the database and PostgreSQL may be one."""
+    nouns = {word.key for word in old.words + new.words}
+    is_one = not nouns.isdisjoint(old.families | new.families)
+    return bool(old.families & STORES and new.families & STORES) and not is_one
 
 
 def _by_purpose(old: Value, new: Value, *, rivals: bool) -> Relation | None:
@@ -229,6 +236,8 @@ def _by_rivalry(old: Value, new: Value) -> Relation | None:
         return None
     if changed:
         return SURE
+    if "side" in old.families and claim.passive:
+        return UNSURE
     if old.families & SCOPES and not old.head and not _follows_attribute(old):
         return None
     is_rule = claim.mood is Mood.MUST or claim.passive or not claim.subject
@@ -245,7 +254,8 @@ def _by_names(old: Value, new: Value) -> Relation | None:
     if old.role in ("for", "from", "about") or any(p.role == TOOL for p in claim.phrases):
         return None
     if not (old.is_name and new.is_name):
-        is_way = claim.passive and old.role in ("in", "with", "as") and not claim.is_personal
+        is_way = old.role in ("in", "as") and not claim.is_personal
+        is_way &= claim.passive or (claim.verb == "be" and claim.mood is Mood.MUST)
         return (
             UNSURE
             if (changed and old.role != OBJECT) or (is_way and old.is_name == new.is_name)

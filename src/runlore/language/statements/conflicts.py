@@ -97,6 +97,8 @@ def _ending(old: Claim, new: Claim) -> Verdict | None:
         return None
     if new.verb == "sell" and any(p.role == OBJECT and p.article != "the" for p in told):
         return None
+    if (new.verb, old.verb) == ("leave", "be") and "member" not in stated:
+        return None
     is_final = new.verb in ("stop", "quit", "drop", "sell", "retire", "cancel")
     is_final |= (new.verb, old.verb) == ("leave", "work")
     return _verdict("ended", sure=is_final and stated <= ended)

@@ -73,7 +73,7 @@ _CHOICES = {
     "layout": "monorepo polyrepo",
     "architecture": "monolith microservice serverless",
     "process": "scrum kanban waterfall",
-    "home of settings": "git database file variable",
+    "medium": "database file variable memory",
     "paging": "offset cursor keyset",
     "timezone": "utc gmt cet est pst local",
     "unit": "metric imperial celsius fahrenheit mile kilometre kilometer",
@@ -85,6 +85,7 @@ _CHOICES = {
     "diet": "vegan vegetarian pescatarian omnivore",
     "drink": "tea coffee",
     "seat": "aisle window",
+    "travel": "bus train tram subway metro bike car foot",
     "cabin": "economy business",
     "marriage": "single married divorced widowed engaged",
     "workplace": "remote onsite on-site hybrid office home",
@@ -132,7 +133,10 @@ _OPPOSITES = """
     warm, first last, oldest newest, full-time part-time, easy hard difficult, safe dangerous, alive
     dead, full empty, strong weak, quiet loud noisy, introvert extrovert, indoor outdoor, visible
     hidden, simple complex, stable flaky, top bottom, major minor, open invite-only, same different,
-    symmetric asymmetric, structured plaintext, transient persistent ephemeral, pass fail
+    symmetric asymmetric, structured plaintext, transient persistent ephemeral, pass fail,
+    open-source proprietary, lossy lossless, upstream downstream, portrait
+    landscape, rounded square, net gross, prepaid postpaid, in-house outsourced,
+    real-time batch, monolithic modular, normalised denormalised, ipv4 ipv6
 """
 _FAMILIES = _TOOLS | _CHOICES | _SETTINGS | {group: group for group in _OPPOSITES.split(",")}
 FAMILIES: dict[str, frozenset[str]] = {}
@@ -150,7 +154,7 @@ ALSO_WORDS = word_set("""
 SCOPES = frozenset(_SETTINGS) | {"language"}
 QUALITIES = frozenset(_OPPOSITES.split(",")) | {"visibility", "status", "priority"}
 PROTOCOLS = word_set("api transport packets updates")
-STORES = word_set("database warehouse cache storage")
+STORES = word_set("database warehouse cache storage medium")
 PLACES = word_set("country region district continent")
 
 # "The X is ..." has one answer when X ends in one of these, or holds a word of `SINGLING`.
@@ -160,7 +164,10 @@ ATTRIBUTES = word_set("""
     position profession occupation genre type kind sport religion nationality tier password username
     url host hostname port path directory prefix licence encoding algorithm protocol shell venue
     deadline date day time codename diet style font unit scheme convention order paginate indent
-    spelling casing birthday surname nickname domain separator delimiter tone
+    spelling casing birthday surname nickname domain separator delimiter tone account namespace
+    locale extension suffix cadence frequency precision resolution layout orientation
+    pronoun gender handle alias slogan severity category grade rank
+    stage phase zone representation notation syntax dialect
 """)
 # These have one holder too, but take qualities as well: "the office is small".
 ROLES = word_set("""

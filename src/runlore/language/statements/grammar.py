@@ -66,22 +66,22 @@ VERBS = (
     lexicon.VERBS
     | PLAIN_VERBS
     | word_set("""
-    omit hardcode pause suspend group activate adjust alert archive associate attach authenticate
-    authorise authorize backup ban base bill block book bump bundle cache cancel cap cease charge
-    compile compress consume correct deactivate decline decrease default deny deprecate die dispatch
-    display distrust disallow downgrade email employ erase escalate export extend flag found freeze
-    hash hide import indent index invoice issue label last launch lint locate lock login lower mark
-    marry mock monitor name notify package paginate parse persist point poll port postpone print
-    process prune purchase purge query queue rebase rebuild record redirect refresh refund refuse
-    register relocate render renew replicate request reschedule reassign revert rewrite rise route
-    scale scan select serialise serialize shorten smoke sort squash sync tag target throw transfer
-    trigger upload version wrap favour favor force cost exceed rank route deprecate discontinue
-    decommission retire abandon sunset translate talk date resign enforce trust bake power back mask
-    redact strip sanitise sanitize escape batch stream buffer drain throttle restrict grant revoke
-    reside default close round count measure calculate compute resize encode decode sign seed rerun
-    reuse inject raise swallow catch quote bind mount provision tear spin shard partition archive
-    audit rollback cut ignore skip shut code host mirror cite greet address escalate page book
-    commute shop dine
+    slip shift shrink expand boost relax tighten trim lift demote scale identify mute omit hardcode
+    pause suspend group activate adjust alert archive associate attach authenticate authorise
+    authorize backup ban base bill block book bump bundle cache cancel cap cease charge compile
+    compress consume correct deactivate decline decrease default deny deprecate die dispatch display
+    distrust disallow downgrade email employ erase escalate export extend flag found freeze hash
+    hide import indent index invoice issue label last launch lint locate lock login lower mark marry
+    mock monitor name notify package paginate parse persist point poll port postpone print process
+    prune purchase purge query queue rebase rebuild record redirect refresh refund refuse register
+    relocate render renew replicate request reschedule reassign revert rewrite rise route scale scan
+    select serialise serialize shorten smoke sort squash sync tag target throw transfer trigger
+    upload version wrap favour favor force cost exceed rank route deprecate discontinue decommission
+    retire abandon sunset translate talk date resign enforce trust bake power back mask redact strip
+    sanitise sanitize escape batch stream buffer drain throttle restrict grant revoke reside default
+    close round count measure calculate compute resize encode decode sign seed rerun reuse inject
+    raise swallow catch quote bind mount provision tear spin shard partition archive audit rollback
+    cut ignore skip shut code host mirror cite greet address escalate page book commute shop dine
 """)
 )
 # Verbs that tie a subject to a value and say nothing more.
@@ -89,8 +89,9 @@ LIGHT_VERBS = word_set("be use do set happen locate base handle perform")
 # "X was raised to V" gives X the value V, whatever verb gave it the earlier one.
 CHANGES = word_set("""
     move switch change migrate raise lower increase decrease reduce bump upgrade downgrade update
-    extend shorten reschedule postpone delay double halve grow rename scale reassign transfer revert
-    cut drop rise convert adjust correct push port promote
+    extend shorten reschedule postpone delay double halve grow rename scale slip shift shrink expand
+    boost relax tighten trim lift demote reassign transfer revert cut drop rise convert adjust
+    correct push port promote
 """)
 # A subject does these to many things at once.
 MANY_VALUED = word_set("""
@@ -106,7 +107,7 @@ MANY_VALUED = word_set("""
 SINGLE_VALUED = frozenset(
     (group.split()[0], role)
     for group in """
-    live in at on, work at as, locate in at on, base in, headquartered in, run on in at,
+    live in at on, work at as, locate in at on, base in, headquarter in, run on in at,
     host on in by at, store as in on, write in, assign to, marry to -, engaged to, report to,
     listen on, schedule for on at, plan for, due on by in, set to, default to, name -, belong to,
     born in on, die in on, found in on, hold in on at, happen in on at, price in, bill in, pin to,
@@ -117,9 +118,9 @@ SINGLE_VALUED = frozenset(
     target -, serve from, cut from, release from, branch from, authenticate with, lint with,
     format with in, store under, serialise as with to, version with in by, paginate with by,
     partition by, shard by, name in, log in as, write as, measure in, provision with, power by,
-    schedule in, major in, apply with, record in as, call as, pass in as, define in, group by,
-    order by, rank by, represent as, return as, express as, model as, generate on, send with,
-    display in as
+    schedule in, major in, apply with, record in as, identify by, leave from, call as, pass in as,
+    define in, group by, order by, rank by, represent as, return as, express as, model as,
+    generate on, send with, display in as
     """.split(",")
     for role in group.split()[1:]
 )
@@ -160,7 +161,7 @@ _USING = word_set("use support host run build offer write store depend require h
 ENDINGS = {
     "stop": _USING | word_set("eat drink play take do work"),
     "quit": word_set("use eat drink play take do work"),
-    "leave": word_set("work live"),
+    "leave": word_set("work live be"),
     "resign": word_set("work"),
     "sell": word_set("own have drive"),
     "cancel": word_set("have plan schedule be happen"),

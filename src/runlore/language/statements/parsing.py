@@ -44,6 +44,7 @@ _MOODS = dict.fromkeys(OBLIGATIONS, Mood.MUST) | {
     "may": Mood.MAY,
     "needn't": Mood.NEED_NOT,
 }
+_FREQUENCIES = ("usually", "often", "mostly", "mainly", "regularly")
 _POSSESSIVES = ("his", "her", "their", "your")
 _ARTICLE_OF = (
     dict.fromkeys(("a", "an"), "a")
@@ -62,6 +63,8 @@ def parse(clause: Clause, *, is_question: bool) -> Claim:
     if start is None:
         claim.phrases = _phrases(words, SUBJECT, in_subject=True)
     else:
+        while start > 1 and words[start - 1].key in _FREQUENCIES:
+            start -= 1
         subject = [word for word in words[:start] if word.text not in NEGATIONS]
         claim.negated = (start - len(subject)) % 2 == 1
         verb, rest = _read_verb_group(claim, words[start:])

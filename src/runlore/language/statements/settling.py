@@ -2,9 +2,11 @@
 
 from runlore.language.statements.claims import OBJECT, SUBJECT, TOOL, Claim, Mood, Phrase
 from runlore.language.statements.families import (
+    ADJECTIVES,
     ATTRIBUTES,
     CLASSIFIERS,
     MEASURES,
+    QUALITIES,
     ROLES,
     SEVERAL,
     SINGLING,
@@ -16,11 +18,12 @@ from runlore.language.statements.words import Word, families_of
 # Without a past tense, these order an action and announce no change.
 _ACTIONS = ("push", "transfer", "convert", "move", "promote", "migrate", "drop", "cut", "port")
 # After these, "by" gives a key and no agent.
-_ARRANGING = ("sort", "partition", "shard", "group", "order", "rank")
+_ARRANGING = ("sort", "partition", "shard", "group", "order", "rank", "identify")
 _REDOING = {"rewrite": "write", "rebuild": "build", "become": "be"}
 
 
 def settle(claim: Claim) -> None:
+    _settle_keeping(claim)
     _settle_place(claim)
     _settle_voice(claim)
     _settle_holder(claim)
@@ -56,6 +59,16 @@ def implied_keys(claim: Claim) -> frozenset[str]:
 def _recast(claim: Claim, roles: dict[str, str]) -> None:
     for phrase in claim.phrases:
         phrase.role = roles.get(phrase.role, phrase.role)
+
+
+def _settle_keeping(claim: Claim) -> None:
+    """Read "keep functions small" as "functions must be small"."""
+    if claim.verb != "store" or claim.passive or [p.role for p in claim.phrases] != [OBJECT]:
+        return
+    *kept, quality = claim.phrases[0].words
+    if kept and (quality.text in ADJECTIVES or families_of(quality) & QUALITIES):
+        claim.verb, claim.mood = "be", Mood.MUST
+        claim.phrases = [Phrase(SUBJECT, kept, in_subject=True), Phrase(OBJECT, [quality])]
 
 
 def _settle_place(claim: Claim) -> None:
@@ -168,6 +181,8 @@ def _settle_change(claim: Claim) -> None:
         claim.verb = "switch"
     if claim.verb == "rename" and claim.past and len(claim.phrases) > 1:
         claim.phrases[0].words.append(Word("name", "name"))
+        if claim.passive and claim.phrases[1].role == OBJECT:
+            claim.phrases[1].role = "to"
     is_redone = claim.verb in ("rebuild", "set") and claim.past and not _has(claim, "at")
     if claim.verb in ("rewrite", "become") or is_redone:
         claim.verb = _REDOING.get(claim.verb, claim.verb)

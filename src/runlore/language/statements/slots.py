@@ -161,7 +161,7 @@ def _same_slot(old: Value, new: Value) -> bool:
         return False
     if old.phrase.in_subject or new.phrase.in_subject:
         if roles == {SUBJECT} and old.claim.verb == new.claim.verb:
-            return old.claim.verb in ONE_AGENT and _has_definite_object(old.claim)
+            return old.claim.verb in ONE_AGENT and any(map(_has_definite_object, (old, new)))
         if roles == {OBJECT} and old.claim.verb == new.claim.verb == "require":
             return bool(old.dimensions and new.dimensions)  # "Two approvals are required"
         is_threshold = len(roles) == 1 and roles <= {"over", "under", "if"}
@@ -177,7 +177,11 @@ def _same_slot(old: Value, new: Value) -> bool:
     return roles <= _INTERCHANGEABLE and bool(old.families & new.families)
 
 
-def _has_definite_object(claim: Claim) -> bool:
+def _has_definite_object(agent: Value) -> bool:
+    """Two people can own cats, but one owns "the cat", and one team owns billing."""
+    claim = agent.claim
+    if agent.head == "team" and all(phrase.article != "a" for phrase in claim.phrases):
+        return True
     return any(
         phrase.role == OBJECT and (phrase.article == "the" or claim.passive)
         for phrase in claim.phrases

@@ -62,6 +62,10 @@ PHRASES = {
         "instead-of": "instead of, rather than, in place of, as opposed to",
         "in-favour-of": "in favour of, in favor of",
         "transferred": "handed over, handed off",
+        "open-source": "open source",
+        "proprietary": "closed source",
+        "sleep": "go to bed, go to sleep",
+        "sleeps": "goes to bed, goes to sleep",
         "manually": "by hand",
         "used": "in use",
         "now is the": "has taken over as, took over as, has been appointed, was appointed",
@@ -167,6 +171,7 @@ CONTRACTIONS = {
     "two-factor": ["two", "factor"],
     "hard-code": ["hardcode"],
     "hard-coded": ["hardcoded"],
+    "closed-source": ["proprietary"],
     "&": ["and"],
     "=": ["is"],
 }
@@ -192,8 +197,8 @@ DENIALS = dict(
     deny:allow block:allow inactive:active invalid:valid immutable:mutable insecure:secure
     incompatible:compatible ineligible:eligible irreversible:reversible impossible:possible
     incorrect:correct incomplete:complete disagree:agree distrust:trust lack:have illegal:legal
-    unavailable:available unsafe:safe unstable:stable unhealthy:healthy unlimit:max
-    unpaid:pay unuse:use unhappy:happy unnecessary:require unreliable:reliable omit:use
+    unavailable:available unsafe:safe unstable:stable unhealthy:healthy unlimit:max unpaid:pay
+    unuse:use unemploy:employ unhappy:happy unnecessary:require unreliable:reliable omit:use
     unacceptable:acceptable
 """)
 )

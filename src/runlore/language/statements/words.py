@@ -94,7 +94,9 @@ def read_words(sentence: str, speaker: str) -> list[Word]:
 def families_of(word: Word) -> frozenset[str]:
     """The families of rival values that the word belongs to."""
     found = FAMILIES.get(word.text) or FAMILIES.get(word.key)
-    found = found or FAMILIES.get(word.text.removesuffix("ly"), frozenset())
+    if not found and word.text != "only":
+        found = FAMILIES.get(word.text.removesuffix("ly"))
+    found = found or frozenset()
     return found if word.is_name else found - TOOLS
 
 
