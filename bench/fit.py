@@ -7,7 +7,7 @@ import argparse
 import json
 import random
 from dataclasses import dataclass
-from itertools import islice
+from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +15,7 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from bench.cached_embedder import CachedEmbedder
-from bench.conversations import TOP, family, read_conversations, shelve
+from bench.conversations import TOP, family, read_conversations, read_workspace_facts, shelve
 from runlore.index.columns import best
 from runlore.language.sentences import split_sentences
 from runlore.language.terms import terms
@@ -23,19 +23,25 @@ from runlore.memory.recall import rank
 from runlore.memory.recall.query import read_query
 from runlore.memory.recall.signals import measure
 from runlore.model.clock import system_clock
+from runlore.model.memory import Kind
 
-# How much each kind of question counts. The last two are made here from the files, and keep the
-# weights honest where their own questions do not go: exact words, and a few unrelated statements.
-SHARES = {"locomo": 0.58, "beam": 0.3, "lookup": 0.05, "few": 0.07}
-MADE_A_FILE = 40
-# The files have no facts, no second user and few identifiers, so these are set and not fitted.
+# How much each kind of question counts. The last four keep the weights honest where the files' own
+# questions do not go: exact words, a few unrelated turns, and a workspace's facts, both as facts
+# and as the turns of one session.
+SHARES = {"locomo": 0.54, "beam": 0.27, "lookup": 0.05, "few": 0.06, "facts": 0.04, "said": 0.04}
+MADE_A_FILE = 30
+# No question tells these apart from others, or is about a second user, so they are not fitted.
 # A turn's own match has a floor, or it would not stand out in a memory of one short session.
 BOUNDS = {
+    "fact": (1.0, 1.0),
     "doubt": (-1.5, -1.5),
     "someone_else": (-3.0, -3.0),
     "identifier": (3.0, 3.0),
-    "meaning": (1.5, np.inf),
-    "words": (0.5, np.inf),
+    "other_script": (6.0, 6.0),
+    "question": (-np.inf, -0.5),
+    "meaning": (2.5, np.inf),
+    # The workspace's queries avoid its facts' words more than real ones do.
+    "words_of_fact": (-1.2, np.inf),
 }
 RIDGE = 2e-3
 FOLDS = 5
@@ -90,14 +96,33 @@ def read_cases(conversations, shelves, embedder):
             *(("lookup", question, whole) for question in made),
             *(("few", *each) for each in among_few(conversation, embedder, chance)),
         ):
-            query, pool = ask(question["question"], shelf, embedder)
-            evidence = set(question["evidence"])
-            is_evidence = np.array([memory.id in evidence for memory in pool.memories])
-            yield Case(name, kind, measure(query, pool), is_evidence, len(evidence))
+            yield read_case(name, kind, question["question"], question["evidence"], shelf, embedder)
+    yield from workspace_cases(list(conversations), embedder)
+
+
+def at_once(texts):
+    together = {"role": "user", "session": "one", "timestamp": "2024-01-01T00:00:00Z"}
+    return [{"id": text, "text": text, **together} for text in texts]
+
+
+def workspace_cases(files, embedder):
+    """Spread over the files' names, so that each fold leaves some out."""
+    facts = read_workspace_facts()
+    for kind, stored_as in (("facts", Kind.FACT), ("said", Kind.TURN)):
+        shelf = shelve(at_once(facts), embedder, stored_as)
+        for name, (fact, questions) in zip(cycle(files), facts.items()):
+            yield from (read_case(name, kind, each, [fact], shelf, embedder) for each in questions)
+
+
+def read_case(file, kind, question, evidence, shelf, embedder):
+    query, pool = ask(question, shelf, embedder)
+    is_evidence = np.array([memory.id in evidence for memory in pool.memories])
+    return Case(file, kind, measure(query, pool), is_evidence, len(set(evidence)))
 
 
 def table(signals, names):
-    return np.array([signals[name] for name in names], np.float32).T
+    absent = np.zeros_like(signals["meaning"])
+    return np.array([signals.get(name, absent) for name in names], np.float32).T
 
 
 def fit(cases, names):
@@ -155,6 +180,11 @@ def report(title, cases, recalls):
 
 def answer_cases(conversations, shelves, embedder, weights):
     """Each question with its answer in memory and without, among all turns and among a few."""
+
+    def evidence_for(question, shelf):
+        query, pool = ask(question, shelf, embedder)
+        return rank.evidence(pool, best(scores_of(measure(query, pool), weights), TOP))
+
     chance, names = random.Random(0), list(conversations)
     for name, conversation in conversations.items():
         turns = conversation["turns"]
@@ -169,9 +199,13 @@ def answer_cases(conversations, shelves, embedder, weights):
                 (shelve(answers + strangers[1:], embedder), True),
                 (shelve(strangers, embedder), False),
             ):
-                query, pool = ask(question["question"], shelf, embedder)
-                top = best(scores_of(measure(query, pool), weights), TOP)
-                yield rank.evidence(query, pool, top), answered
+                yield evidence_for(question["question"], shelf), answered
+    facts = read_workspace_facts()
+    for fact, questions in facts.items():
+        others = chance.sample([each for each in facts if each != fact], chance.choice([3, 9, 30]))
+        for held, answered in (([fact, *others[1:]], True), (others, False)):
+            shelf = shelve(at_once(held), embedder, Kind.FACT)
+            yield from ((evidence_for(each, shelf), answered) for each in questions)
 
 
 def fit_answered(cases):
@@ -199,7 +233,7 @@ def main():
     conversations, embedder = read_conversations(options.shared), CachedEmbedder()
     shelves = {name: shelve(each["turns"], embedder) for name, each in conversations.items()}
     cases = list(read_cases(conversations, shelves, embedder))
-    names = list(cases[0].signals)
+    names = sorted({*BOUNDS, *(name for case in cases for name in case.signals)})
     weights = fit(cases, names)
     report("among the candidates", cases, [c.is_evidence.sum() / c.evidence for c in cases])
     report("recall@10, fitted on all", cases, [recall_of(case, weights) for case in cases])

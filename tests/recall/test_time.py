@@ -22,6 +22,15 @@ CHANGES = [
     ("I drink coffee every morning.", "I stopped coffee, tea instead.", "What do I drink?"),
     ("My manager is Priya.", "Jonas is my manager now.", "Who is my manager?"),
     ("I use an iPhone.", "I switched to a Pixel.", "Which phone do I use?"),
+    ("I'm based in Paris.", "These days I'm based in Berlin.", "What city am I in?"),
+    ("i live in paris", "just moved to berlin!", "where do i live"),
+    ("I live in Paris.", "I don't live in Paris anymore, I'm in Berlin.", "Where do I live now?"),
+    ("I live in Paris.", "Update: Berlin is home now.", "What is my current city?"),
+    ("I live in Paris.", "I left Paris for Berlin.", "Where am I living currently?"),
+    ("I live in Paris.", "I moved to Berlin with my wife.", "Where does the user live?"),
+    ("My address is 4 Rue Cler, Paris.", "I've relocated to Berlin.", "What's my address?"),
+    ("The API runs on port 8080.", "The API now runs on port 9090.", "Which port is the API on?"),
+    ("Standup is at 9:30.", "Standup has moved to 10:15.", "What time is standup?"),
     ("Vivo en Madrid.", "Ahora vivo en Sevilla.", "¿Dónde vivo?"),
     ("我住在北京。", "更正，我搬到上海了。", "我现在住在哪里？"),
 ]
@@ -48,21 +57,46 @@ def test_the_current_statement_comes_first(api, small_talk, old, new, query, apa
     assert old in found
 
 
-@pytest.mark.parametrize(
-    "query",
-    ["where did I live before?", "Where did I live before Berlin?", "Where did I use to live?"],
-)
-@pytest.mark.parametrize("consolidated", [False, True])
-def test_a_question_about_earlier_finds_what_was_replaced(api, clock, query, consolidated):
-    api.ingest("I live in Paris", "Correction, I moved to Berlin")
-    if consolidated:
+@pytest.fixture(params=["open", "closed"])
+def moved(request, api, clock, small_talk):
+    noted = {"role": "assistant", "text": "Got it, I will remember that."}
+    said = ["I live in Paris", noted, *small_talk, "Correction, I moved to Berlin"]
+    api.ingest(*said, scope="project:menu")
+    if request.param == "closed":
         clock.advance(hours=1)
         api.work()
-        assert "Paris" in texts(api.search(query)["hits"]["observations"])[0]
-        now = api.search("where do I live now?")["hits"]
-        assert "Berlin" in now["turns"][0]["text"]
-        assert not any("Paris" in fact for fact in texts(now["observations"]))
-    assert turns(api, query)[0] == "I live in Paris"
+        assert any("Berlin" in fact for fact in texts(api.search("Berlin")["hits"]["observations"]))
+    return api
+
+
+def test_berlin_comes_first_now(moved):
+    for query in (
+        "where do I live now?",
+        "Where do I live?",
+        "Which city do I live in these days?",
+    ):
+        found = moved.search(query)
+        assert "Berlin" in found["hits"]["turns"][0]["text"], query
+        assert not any("Paris" in fact for fact in texts(found["hits"]["observations"])), query
+        assert "Berlin" in moved.recall(query)["workspaceEntries"][0]["content"], query
+
+
+def test_paris_comes_first_for_earlier(moved):
+    for query in (
+        "where did I live before?",
+        "Where did I live before Berlin?",
+        "Where did I use to live?",
+        "Where did I live previously?",
+    ):
+        assert turns(moved, query)[0] == "I live in Paris", query
+        assert "Paris" in moved.recall(query)["workspaceEntries"][0]["content"], query
+
+
+@pytest.mark.parametrize(("old", "new", "query"), CHANGES[:4])
+def test_appended_facts_put_the_current_one_first_too(api, old, new, query):
+    api.append(old, type="fact")
+    api.append(new, type="fact")
+    assert api.recall(query)["workspaceEntries"][0]["content"] == new
 
 
 def test_the_last_of_several_changes_wins_whatever_order_they_arrive_in(api):
@@ -91,6 +125,11 @@ def test_a_correction_that_repeats_no_word(api, small_talk):
         ("I live in Paris, near the canal.", "I moved to Berlin.", "What is near me in Paris?"),
         ("Billing uses PostgreSQL.", "Orders switched to MySQL.", "What does billing use?"),
         ("I am allergic to peanuts.", "I bought a new nut cracker.", "What am I allergic to?"),
+        ("I live in Paris.", "I moved the sofa to the window.", "Where do I live?"),
+        ("I work at Acme.", "I joined a gym.", "Where do I work?"),
+        ("I live in Paris.", "Should I move to Berlin now?", "Where do I live?"),
+        ("I live in Paris.", "I hear that Tom moved to Rome.", "Where do I live?"),
+        ("I live in Paris.", "Actually, I love pizza.", "Where do I live?"),
         ("My dog is called Rex.", "My cat is called Mia.", "What is my dog called?"),
     ],
 )

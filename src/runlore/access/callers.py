@@ -5,7 +5,7 @@ from dataclasses import replace
 from runlore.access import tokens
 from runlore.access.keys import KEY_PREFIX, hash_secret
 from runlore.model.access import Caller, Capability, Key
-from runlore.model.scopes import org_scope, user_scope, workspace_of, workspace_scope
+from runlore.model.scopes import org_scope, user_scope, workspace_scope
 from runlore.store import keys, scopes
 from runlore.store.database import Store
 from runlore.store.session import Reader
@@ -28,7 +28,7 @@ def holder_of_key(store: Store, secret: str) -> Caller:
 def caller_of(store: Store, claims: tokens.Claims) -> Caller:
     with store.read(claims.org_id) as db:
         key = keys.KEYS.get(db, claims.key_id)
-        holder = _holder_of(key, _grants(db, key.user_id) if key else frozenset())
+        holder = _holder_of(key, keys.granted(db, key.user_id) if key else frozenset())
     return replace(act_as(store, holder, claims.user_id), session_id=claims.session_id)
 
 
@@ -40,7 +40,7 @@ def local_caller(store: Store, tenant: str, user: str) -> Caller:
             user=user,
             capabilities=frozenset(Capability),
             workspaces=None,
-            grants=_grants(db, user),
+            grants=keys.granted(db, user),
         )
 
 
@@ -55,7 +55,7 @@ def act_as(store: Store, caller: Caller, user: str) -> Caller:
             user=user,
             capabilities=caller.capabilities & _DELEGABLE,
             workspaces=frozenset(),
-            grants=_grants(db, user),
+            grants=keys.granted(db, user),
         )
 
 
@@ -64,7 +64,7 @@ def visible_scopes(db: Reader, caller: Caller, only: str | None = None) -> list[
     if only:
         return [caller.require_scope(only)]
     if caller.workspaces is None:
-        workspaces = {scope for scope in scopes.names(db) if workspace_of(scope)}
+        workspaces = set(scopes.workspaces(db))
     else:
         workspaces = {workspace_scope(name) for name in caller.workspaces}
     return sorted({user_scope(caller.user), org_scope(caller.tenant), *caller.grants, *workspaces})
@@ -81,7 +81,3 @@ def _holder_of(key: Key | None, grants: frozenset[str]) -> Caller:
         grants=grants,
         key_id=key.id,
     )
-
-
-def _grants(db: Reader, user: str) -> frozenset[str]:
-    return frozenset(grant.scope for grant in keys.find_grants(db, user=user))

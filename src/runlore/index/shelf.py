@@ -7,8 +7,7 @@ blanks them, and the shelf is packed again once it is mostly blanks.
 import sys
 import threading
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
-from functools import cache
+from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import islice
 
 import numpy as np
@@ -123,11 +122,15 @@ class Shelf:
                 return None
             matches = self._words.matches(probe.terms)
             few = len(self._memories) <= 2 * probe.depth
-            slots = set(self._memories) if few else self._search(probe, matches)
-            kept = sorted(slot for slot in slots if probe.keep(self._memories[slot]))
-            return self._describe(np.array(kept), probe, matches) if kept else None
+            slots = self._kept(self._memories, probe) if few else self._search(probe, matches)
+            return self._describe(slots, probe, matches) if slots else None
 
-    def _search(self, probe: Probe, matches: Matches) -> set[int]:
+    def _kept(self, slots: Iterable[int], probe: Probe) -> list[int]:
+        memories, keep = self._memories, probe.keep
+        return [slot for slot in slots if keep(memories[slot])]
+
+    def _search(self, probe: Probe, matches: Matches) -> list[int]:
+        """Slots, in rising order."""
         matching, scores = matches.scores(self._row_count)
 
         def by_words(count: int, among: Indices | None) -> Indices:
@@ -141,25 +144,29 @@ class Shelf:
                 return matching[:0]
             return self._vectors.nearest(probe.vector, count, among)
 
-        @cache
-        def kept_rows() -> Indices:
-            slots = [slot for slot, memory in self._memories.items() if probe.keep(memory)]
-            return runs(self._slots[slots, _FIRST_ROW], self._slots[slots, _ROWS])[0]
-
         found: set[int] = set()
+        kept_rows = None
         dated = self._rows_within(probe.periods) if probe.periods else None
         for search in (by_words, by_vector):
             slots = self._owners(search, probe.depth, None)
-            if 2 * sum(probe.keep(self._memories[slot]) for slot in slots) < len(slots):
-                slots = self._owners(search, probe.depth, kept_rows())
-            found.update(slots)
+            kept = self._kept(slots, probe)
+            if 2 * len(kept) < len(slots):
+                if kept_rows is None:
+                    kept_rows = self._rows_of(self._slots[self._kept(self._memories, probe)])[0]
+                kept = self._owners(search, probe.depth, kept_rows)
+            found.update(kept)
             if dated is not None and len(dated):
-                found.update(self._owners(search, probe.depth // 3, dated))
-        found = {slot for slot in found if probe.keep(self._memories[slot])}
+                found.update(self._kept(self._owners(search, probe.depth // 3, dated), probe))
         newest = (slot for slot, memory in reversed(self._memories.items()) if probe.keep(memory))
         found.update(islice(newest, max(NEWEST, probe.depth - len(found))))
-        found.update(self._threads.links(np.array(list(found), np.intp))[:, :2].ravel().tolist())
-        return found - {NOBODY}
+        beside = set(self._threads.links(list(found))[:, :2].ravel().tolist())
+        return sorted([*found, *self._kept(beside - found - {NOBODY}, probe)])
+
+    def _rows_of(self, columns: Indices) -> tuple[Indices, Indices]:
+        """The rows of some slots, and where each slot's begin among them."""
+        if self._live_rows == len(self):
+            return columns[:, _FIRST_ROW], np.arange(len(columns))
+        return runs(columns[:, _FIRST_ROW], columns[:, _ROWS])
 
     def _owners(
         self, search: Callable[[int, Indices | None], Indices], count: int, among: Indices | None
@@ -180,15 +187,16 @@ class Shelf:
             within |= (days >= first) & (days <= last + DAYS_TO_TELL)
         return within.nonzero()[0]
 
-    def _describe(self, slots: Indices, probe: Probe, matches: Matches) -> Candidates:
+    def _describe(self, kept: list[int], probe: Probe, matches: Matches) -> Candidates:
+        slots = np.array(kept)
         columns = self._slots.take(slots, axis=0)
-        rows, first_passage = runs(columns[:, _FIRST_ROW], columns[:, _ROWS])
+        rows, first_passage = self._rows_of(columns)
         links = self._threads.links(slots)
         places = slots.searchsorted(links[:, :2])
         beside = np.where(slots.take(places, mode="clip") == links[:, :2], places, NOBODY)
         day = self._day[columns[:, _FIRST_ROW]].astype(np.intp)
         return Candidates(
-            memories=[self._memories[slot] for slot in slots.tolist()],
+            memories=list(map(self._memories.__getitem__, kept)),
             before=beside[:, 0],
             after=beside[:, 1],
             sitting=links[:, 2] * DAYS_IN_ALL + day,

@@ -46,7 +46,7 @@ class Threads:
             if not slots:
                 del self._sessions[_session(memory)]
 
-    def links(self, slots: Indices) -> Indices:
+    def links(self, slots: Indices | list[int]) -> Indices:
         """A row for each slot: the one before, the one after, and its session."""
         return self._links.take(slots, axis=0)
 

@@ -12,7 +12,7 @@ from runlore.model.vectors import Vector
 
 
 def shortlist_for(count: int) -> int:
-    """Sign bits only estimate a cosine, so several times as many rows as are wanted get compared."""
+    """Sign bits only estimate a cosine, so several times the wanted rows are compared."""
     return max(256, 6 * count)
 
 

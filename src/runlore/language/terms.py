@@ -9,6 +9,8 @@ import Stemmer
 # Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: words are not, or not reliably, set apart.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
+# Alone these say nothing: hiragana, and the stop words of Chinese.
+_GRAMMATICAL = re.compile("[\u3040-\u309f的了吗呢吧啊是在我你他她它们这那什么哪]")
 # The vowel signs of Indic scripts are marks, which \w leaves out.
 _PIECE = r"[\w\u0900-\u0963\u0966-\u0dff]++"
 _TOKEN = re.compile(rf"{_PIECE}(?:[-./:@']{_PIECE})*+(?:\+\+|#(?!\w))?")
@@ -73,7 +75,8 @@ def terms(text: str) -> list[str]:
     exact: list[str] = []
     if not text.isascii():
         for run in _UNSPACED_RUN.findall(text):
-            exact += [*run, *(run[at : at + 2] for at in range(len(run) - 1))]
+            exact += _GRAMMATICAL.sub("", run)
+            exact += (run[at : at + 2] for at in range(len(run) - 1))
         text = _UNSPACED_RUN.sub(" ", text)
     for token in _TOKEN.findall(text):
         if "'" in token:

@@ -8,6 +8,7 @@ from runlore.language.lexicon import FUNCTION_WORDS, word_set
 _OPENING = 1_000
 # Above the traits' bits stands a count: the distinct words that are more than small talk.
 SUBSTANCE_SHIFT = 16
+TRAITS = (1 << SUBSTANCE_SHIFT) - 1
 
 
 class Trait(IntFlag):
@@ -19,6 +20,8 @@ class Trait(IntFlag):
     NAMES = auto()
     # Says that something is no longer as it was.
     CHANGES = auto()
+    # Says so beyond doubt, where "new" or "now" may only be news.
+    REPLACES = auto()
     # Opens by taking back what was just said.
     CORRECTS = auto()
     # A wish that is meant to hold from now on.
@@ -31,6 +34,10 @@ _SMALL_TALK = FUNCTION_WORDS | word_set("""
     oh ok okay lol haha omg keep sure sounds looks look know feel feeling make makes lot way thing
     things time get got going see hear hope happy totally definitely super fun s t m d ve ll re don
 """)
+_REPLACING = word_set("""
+    correction anymore instead moved relocated switched changed updated update upgraded downgraded
+    replaced migrated rescheduled postponed quit renamed promoted swapped traded dropped settled
+""")
 _CUES = {
     Trait.FIRST_PERSON: word_set("i my mine we our"),
     Trait.TELLS_TIME: word_set("""
@@ -39,11 +46,11 @@ _CUES = {
         june july august september october november december summer winter spring autumn since
     """),
     Trait.COUNTS: word_set("two three four five six seven eight nine ten twice second third"),
-    Trait.CHANGES: word_set("""
-        correction actually now nowadays anymore longer instead moved relocated switched changed
-        updated update upgraded downgraded replaced migrated rescheduled postponed pushed quit
-        increased decreased raised lowered reduced bumped renamed extended sold stopped scratch
-        promoted became joined started new ahora maintenant jetzt agora
+    Trait.REPLACES: _REPLACING,
+    Trait.CHANGES: _REPLACING
+    | word_set("""
+        actually now nowadays currently longer pushed increased decreased raised lowered reduced
+        bumped extended sold stopped scratch became joined started new ahora maintenant jetzt agora
     """),
 }
 _PATTERNS = {
@@ -51,7 +58,9 @@ _PATTERNS = {
     Trait.ENDS_ASKING: re.compile(r"[?？]\W{0,8}$"),
     Trait.COUNTS: re.compile(r"\d"),
     Trait.NAMES: re.compile(r" (?<=[a-z] )[\"“]?[A-Z][a-z]"),
-    Trait.CHANGES: re.compile("现在|更正|搬到|搬家|改成|改为|换成|换了"),
+    Trait.CHANGES: re.compile(
+        "(?i:these days|as of |gave up|left )|现在|更正|搬到|搬家|改成|改为|换成|换了"
+    ),
     Trait.CORRECTS: re.compile(
         r"\A\W*(?:(?:oh|no|wait|sorry|oops)\W+)*(?:correction|actually|scratch that|make that"
         r"|i meant?|my mistake|on second thoughts?|change of plans?|更正)",

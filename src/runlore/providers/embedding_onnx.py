@@ -3,6 +3,8 @@
 import json
 import os
 from collections.abc import Sequence
+from functools import lru_cache
+from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +24,9 @@ class OnnxModel:
         self._model = model
         self._files = (file,) if file else _USUAL_FILES
         self._threads = threads
+        self._count_tokens = lru_cache(4_096)(
+            lambda word: len(self._tokenizer.encode(word)) - _MARKS
+        )
 
     def load(self) -> None:
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -61,11 +66,11 @@ class OnnxModel:
         whole = self._pool(tokens)[None]
         if self._first_token_stands_for_all:
             return whole
-        lengths = [len(self._tokenizer.encode(word)) - _MARKS for word in text.split()]
+        lengths = list(map(self._count_tokens, text.split()))
         # The counts differ if the text was cut short, or if the model pools by itself.
         if not any(lengths) or sum(lengths) + _MARKS != len(tokens):
             return whole
-        starts = np.cumsum([1, *lengths[:-1]]).clip(max=len(tokens) - 2)
+        starts = [min(start, len(tokens) - 2) for start in accumulate(lengths[:-1], initial=1)]
         return np.concatenate([whole, np.add.reduceat(tokens[:-1], starts)])
 
     def _tokens(self, text: str) -> Vector:

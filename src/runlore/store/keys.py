@@ -3,26 +3,36 @@
 import sqlalchemy as sa
 
 from runlore.model.access import Grant, Key
+from runlore.store.prepared import Prepared
 from runlore.store.records import Records
 from runlore.store.schema import grants, keys
-from runlore.store.session import Reader, Writer
+from runlore.store.session import TENANT, Reader, Writer
 
 KEYS = Records(keys, Key)
 GRANTS = Records(grants, Grant)
 
-_WITH_GRANTS = (
+_WITH_GRANTS = Prepared(
     sa.select(*KEYS.columns, grants.c.scope)
     .outerjoin(grants, (grants.c.tenant == keys.c.tenant) & (grants.c.user_id == keys.c.user_id))
     .where(keys.c.secret_hash == sa.bindparam("secret_hash"))
+)
+_GRANTED = Prepared(
+    sa.select(grants.c.scope).where(
+        grants.c.tenant == TENANT, grants.c.user_id == sa.bindparam("user")
+    )
 )
 
 
 def by_secret(connection: sa.Connection, secret_hash: str) -> tuple[Key, frozenset[str]] | None:
     """A key and its user's granted scopes, in the one query that every request makes."""
-    rows = connection.execute(_WITH_GRANTS, {"secret_hash": secret_hash}).all()
+    rows = _WITH_GRANTS.on(connection, secret_hash=secret_hash)
     if not rows:
         return None
     return KEYS.read(rows[:1])[0], frozenset(row.scope for row in rows if row.scope)
+
+
+def granted(db: Reader, user: str) -> frozenset[str]:
+    return frozenset(row.scope for row in _GRANTED.rows(db, user=user))
 
 
 def any_exists(connection: sa.Connection) -> bool:

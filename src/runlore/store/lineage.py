@@ -7,6 +7,7 @@ import sqlalchemy as sa
 
 from runlore.model.lineage import Edge, Source
 from runlore.model.memory import Kind
+from runlore.store.prepared import Prepared
 from runlore.store.records import Records
 from runlore.store.schema import lineage, memories
 from runlore.store.session import IDS, TENANT, Reader, Writer
@@ -16,14 +17,14 @@ EDGES = Records(lineage, Edge)
 _c = lineage.c
 # Sorted in Python: an ORDER BY tempts SQLite to choose the wrong index.
 _WITH_ARRIVAL = EDGES.select.add_columns(_c.arrival)
-_INTO = _WITH_ARRIVAL.where(_c.derived_id.in_(IDS))
-_OUT_OF = _WITH_ARRIVAL.where(_c.source_id.in_(IDS))
-_DRAWN_IN = _WITH_ARRIVAL.where(_c.episode_id.in_(IDS))
+_INTO = Prepared(_WITH_ARRIVAL.where(_c.derived_id.in_(IDS)))
+_OUT_OF = Prepared(_WITH_ARRIVAL.where(_c.source_id.in_(IDS)))
+_DRAWN_IN = Prepared(_WITH_ARRIVAL.where(_c.episode_id.in_(IDS)))
 _THIS = (_c.tenant == TENANT) & (_c.derived_id == sa.bindparam("this_derived"))
 _THIS_EDGE = _THIS & (_c.source_id == sa.bindparam("this_source"))
 _CONFIRM = lineage.update().where(_THIS_EDGE)
 _COUNT = sa.select(sa.func.count()).where(_THIS)
-_SOURCE_IDS = (
+_SOURCE_IDS = Prepared(
     sa.select(_c.derived_id, _c.source_id, _c.derivation, _c.arrival)
     .add_columns(memories.c.kind, memories.c.digest)
     .join(memories, (memories.c.tenant == _c.tenant) & (memories.c.id == _c.source_id))
@@ -41,8 +42,8 @@ def confirm(tx: Writer, edge: Edge, episode_id: str) -> None:
     )
 
 
-def _oldest_first(db: Reader, ids: Iterable[str], query: sa.Executable) -> list[Edge]:
-    return EDGES.read(sorted(db.run_for(ids, query), key=lambda row: row.arrival))
+def _oldest_first(db: Reader, ids: Iterable[str], query: Prepared) -> list[Edge]:
+    return EDGES.read(sorted(query.rows_for(db, ids), key=lambda row: row.arrival))
 
 
 def into(db: Reader, derived_ids: Iterable[str]) -> list[Edge]:
@@ -66,7 +67,7 @@ def count_sources(db: Reader, derived_id: str) -> int:
 
 def sources_of(db: Reader, derived_ids: Iterable[str]) -> dict[str, list[Source]]:
     found = defaultdict(list)
-    for row in sorted(db.run_for(derived_ids, _SOURCE_IDS), key=lambda row: row.arrival):
+    for row in sorted(_SOURCE_IDS.rows_for(db, derived_ids), key=lambda row: row.arrival):
         is_turn = row.kind in (Kind.TURN, Kind.OBSERVATION)
         found[row.derived_id].append(
             Source(row.digest if is_turn else row.source_id, row.derivation)

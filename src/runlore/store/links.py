@@ -7,6 +7,7 @@ from runlore.model.lineage import Link
 from runlore.model.memory import Memory, Status
 from runlore.model.scopes import CONVENTIONS
 from runlore.store import memories
+from runlore.store.prepared import Prepared
 from runlore.store.records import Page, Paging, Records
 from runlore.store.schema import links
 from runlore.store.session import IDS, Reader, Writer
@@ -14,7 +15,7 @@ from runlore.store.session import IDS, Reader, Writer
 LINKS = Records(links, Link)
 
 _c = links.c
-_OF = LINKS.select.where(_c.memory_id.in_(IDS))
+_OF = Prepared(LINKS.select.where(_c.memory_id.in_(IDS)))
 
 
 def add(tx: Writer, memory: Memory, others: Iterable[tuple[Memory, str | None]]) -> None:
@@ -33,7 +34,7 @@ def add(tx: Writer, memory: Memory, others: Iterable[tuple[Memory, str | None]])
 
 def of(db: Reader, ids: Iterable[str]) -> dict[str, list[Link]]:
     found = defaultdict(list)
-    for link in LINKS.read(db.run_for(ids, _OF)):
+    for link in LINKS.read(_OF.rows_for(db, ids)):
         found[link.memory_id].append(link)
     return found
 

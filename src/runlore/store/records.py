@@ -6,6 +6,7 @@ from typing import Any, Generic, TypeVar
 
 import sqlalchemy as sa
 
+from runlore.store.prepared import Prepared
 from runlore.store.session import IDS, TENANT, Reader, Writer
 
 T = TypeVar("T")
@@ -35,7 +36,7 @@ class Records(Generic[T]):
         self.select = sa.select(*self.columns).where(table.c.tenant == TENANT)
         self.delete = table.delete().where(table.c.tenant == TENANT)
         if "id" in table.c:
-            self._by_ids = self.select.where(table.c.id.in_(IDS))
+            self._by_ids = Prepared(self.select.where(table.c.id.in_(IDS)))
 
     def read(self, rows: Iterable[Any]) -> list[T]:
         """Columns after the record's own are left for the caller."""
@@ -48,7 +49,7 @@ class Records(Generic[T]):
         return self.read(db.run(self.select.where(*conditions)))
 
     def get_many(self, db: Reader, ids: Iterable[str]) -> dict[str, T]:
-        rows = db.run_for(ids, self._by_ids)
+        rows = self._by_ids.rows_for(db, ids)
         return {row.id: record for row, record in zip(rows, self.read(rows), strict=True)}
 
     def get(self, db: Reader, id: str) -> T | None:

@@ -5,21 +5,26 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from runlore.store.prepared import Prepared
 from runlore.store.schema import scopes, tenants
 from runlore.store.session import IDS, TENANT, Reader, Writer
 
 _OURS = scopes.c.tenant == TENANT
 _THIS = _OURS & (scopes.c.scope == sa.bindparam("this_scope"))
-_CHANGED = sa.select(scopes.c.scope, scopes.c.changed).where(_OURS, scopes.c.scope.in_(IDS))
+_CHANGED = Prepared(sa.select(*scopes.c["scope", "changed"]).where(_OURS, scopes.c.scope.in_(IDS)))
 _SETTINGS = sa.select(scopes.c.settings).where(_THIS)
 _UPDATE = scopes.update().where(_THIS)
 _NAMES = sa.select(scopes.c.scope).where(_OURS).order_by(scopes.c.scope)
+_BETWEEN = Prepared(
+    _NAMES.where(scopes.c.scope > sa.bindparam("low"), scopes.c.scope < sa.bindparam("high"))
+)
+_WORKSPACES = _NAMES.where(scopes.c.scope.like("project:%"))
 _TENANT = tenants.select().where(tenants.c.tenant == TENANT)
 
 
 def changed(db: Reader, names: Iterable[str]) -> dict[str, int]:
     """The sequence of each scope's last change. A scope never written to is absent."""
-    return {row.scope: row.changed for row in db.run_for(names, _CHANGED)}
+    return {row.scope: row.changed for row in _CHANGED.rows_for(db, names)}
 
 
 def mark_changed(tx: Writer) -> None:
@@ -29,6 +34,14 @@ def mark_changed(tx: Writer) -> None:
 
 def names(db: Reader) -> list[str]:
     return list(db.run(_NAMES).scalars())
+
+
+def workspaces(db: Reader) -> list[str]:
+    """Their scopes, which may be few among very many users'."""
+    if db.connection.dialect.name != "sqlite":
+        return list(db.run(_WORKSPACES).scalars())
+    # SQLite's LIKE uses no index, but it orders text by bytes, where ";" is next after ":".
+    return [row.scope for row in _BETWEEN.rows(db, low="project:", high="project;")]
 
 
 def settings(db: Reader, scope: str) -> dict[str, Any]:

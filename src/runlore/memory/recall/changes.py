@@ -11,57 +11,69 @@ from datetime import datetime
 from runlore.index.candidates import NOBODY, Floats, Indices
 from runlore.index.columns import best
 from runlore.index.vectors import dots
-from runlore.language.lexicon import RELATIONS, VERBS, stems, words_of
+from runlore.language.attributes import is_about_speaker, relations_in, share_an_attribute
+from runlore.language.lexicon import VERBS, stems
+from runlore.language.questions import Asks
 from runlore.language.statements import Relation, compare
-from runlore.language.traits import Trait
+from runlore.language.traits import SUBSTANCE_SHIFT, TRAITS, Trait
 from runlore.memory.recall.pool import Pool
 from runlore.memory.recall.query import Query
 from runlore.model.memory import Memory
 
 _LEADERS = 3
-_RIVALS = 4
+_RIVALS = 5
 # A leader this many points behind the best is not what was asked about.
 _BEHIND = 2.0
 _STEP = 0.25
 # Cosines between two statements: on one subject at all, with words of change, and in one mould.
-_RELATED, _CHANGED, _RESTATED = 0.2, 0.33, 0.55
-# The comparer reads each word, which takes too long for more than a sentence or two.
-_COMPARED = 160
+_RELATED, _CHANGED, _RESTATED = 0.12, 0.33, 0.55
+# A longer text says so much that its words of change may be about anything.
+_ONE_POINT = 160
+# "Sorry, make that 4" has no more words of substance than this.
+_BARE = 3
 # An update need not repeat these: "I moved" answers "where do I live?".
-_IMPLIED = frozenset(stems(VERBS | {"favorite", "current", "still", "name", "call"}))
+_IMPLIED = frozenset(stems(VERBS | {"favorite", "current", "still", "name", "call", "day"}))
 _NAME = re.compile(r"(?<=\w )[A-Z]\w+")
+_ANY_CHANGE = int(Trait.CHANGES | Trait.CORRECTS)
 
 
-def lifts(query: Query, pool: Pool, scores: Floats) -> Floats:
+def lifts(query: Query, pool: Pool, scores: Floats) -> dict[int, float]:
     """The points that put what is current first, or what it replaced if the query asks for that."""
-    lifted = scores.copy()
-    if query.periods or (query.asks_event and not query.asks_earlier):
-        return lifted - scores
+    backwards = Asks.EARLIER in query.asks
+    if query.periods or (Asks.EVENT in query.asks and not backwards):
+        return {}
+    lifted: dict[int, float] = {}
     leaders = best(scores, _LEADERS)
-    for leader in leaders[scores[leaders] > scores[leaders[0]] - _BEHIND].tolist():
-        rivals = sorted(_rivals(query, pool, leader), key=lambda at: _when(pool.memories[at]))
-        for place, rival in enumerate(rivals, 1):
-            lifted[rival] = max(lifted[rival], scores[leader] + place * _STEP)
-    return lifted - scores
+    leaders = leaders[scores[leaders] > scores[leaders[0]] - _BEHIND]
+    cosines = dots(pool.vector[leaders], pool.vector)
+    for leader, alike in zip(leaders.tolist(), cosines, strict=True):
+        rivals = _rivals(query, pool, leader, alike, backwards)
+        for place, rival in enumerate(sorted(rivals, key=lambda at: _when(pool.memories[at])), 1):
+            behind = float(scores[leader] - scores[rival]) + place * _STEP
+            lifted[rival] = max(lifted.get(rival, 0.0), behind)
+    return lifted
 
 
-def _rivals(query: Query, pool: Pool, leader: int) -> Iterator[int]:
+def _rivals(query: Query, pool: Pool, leader: int, alike: Floats, backwards: bool) -> Iterator[int]:
     """What replaced the leader, or for a question about earlier times what the leader replaced."""
     own = pool.memories[leader]
     if own.by_machine or pool.passages[leader] > 1:
         return
-    alike = dots(pool.vector[leader : leader + 1], pool.vector)[0]
+    changes = (pool.traits[leader] if backwards else pool.traits) & _ANY_CHANGE > 0
+    possible = (alike >= _RESTATED) | (changes & (alike >= _RELATED))
+    possible &= pool.day <= pool.day[leader] if backwards else pool.day >= pool.day[leader]
+    others = possible.nonzero()[0]
+    nearest = others[best((alike + pool.meaning)[others], 2 * _RIVALS)].tolist()
     # The turns just before and after it can be a correction that repeats none of its words.
-    beside = _beside(pool.before if query.asks_earlier else pool.after, leader)
-    possible = (alike >= _RELATED) & (pool.meaning >= 0.4 * pool.meaning[leader])
-    nearest = best((alike + pool.meaning) * possible, 3 * _RIVALS)
+    beside = _beside(pool.before if backwards else pool.after, leader)
     tried = 0
-    for other in dict.fromkeys([*beside, *nearest[possible[nearest]].tolist()]):
-        older, newer = (other, leader) if query.asks_earlier else (leader, other)
+    for other in dict.fromkeys([*beside, *nearest]):
+        older, newer = (other, leader) if backwards else (leader, other)
         old, new = pool.memories[older], pool.memories[newer]
-        if _when(old) >= _when(new) or old.by_machine or new.by_machine:
+        if _when(old) >= _when(new) or pool.memories[other].by_machine:
             continue
-        if _replaces(query, pool, older, newer, float(alike[other]), other in beside):
+        replaces = _replaces(query, pool, older, newer, float(alike[other]), other in beside)
+        if replaces and (backwards or not _asks_for(query, old, new)):
             yield other
         if (tried := tried + 1) >= _RIVALS + len(beside):
             return
@@ -69,30 +81,35 @@ def _rivals(query: Query, pool: Pool, leader: int) -> Iterator[int]:
 
 def _replaces(query: Query, pool: Pool, older: int, newer: int, alike: float, beside: bool) -> bool:
     old, new = pool.memories[older], pool.memories[newer]
-    was, now = int(pool.traits[older]), int(pool.traits[newer])
     if old.superseded_by == new.id:
         return True
-    is_personal = was & Trait.FIRST_PERSON.value
-    if now & Trait.ENDS_ASKING.value or (is_personal and old.speaker != new.speaker):
+    was, now = Trait(int(pool.traits[older]) & TRAITS), Trait(int(pool.traits[newer]) & TRAITS)
+    if Trait.ENDS_ASKING in now or (Trait.FIRST_PERSON in was and old.speaker != new.speaker):
         return False
-    if not query.asks_earlier and _asks_for(query, old, new):
+    if beside and Trait.CORRECTS in now:
+        is_bare = pool.traits[newer] >> SUBSTANCE_SHIFT <= _BARE
+        if is_bare and was & now & (Trait.COUNTS | Trait.NAMES):
+            return True
+    if alike < _RELATED or pool.passages[newer] > 1 or old.content == new.content:
         return False
-    if beside and now & Trait.CORRECTS.value and (alike >= _RELATED or not now & Trait.NAMES.value):
-        return True
-    if alike < _RELATED or pool.passages[newer] > 1:
-        return False
-    lost = ((pool.by_term[older] > 0) & (pool.by_term[newer] == 0)).nonzero()[0]
-    dropped = [query.terms[at] for at in lost.tolist()]
-    if now & (Trait.CHANGES.value | Trait.CORRECTS.value):
-        same_person = not is_personal or now & (Trait.FIRST_PERSON.value | Trait.CORRECTS.value)
-        keeps_subject = all(term in _IMPLIED or not term.isascii() for term in dropped)
-        plain = alike >= _CHANGED and bool(same_person) and keeps_subject
-    else:
-        plain = alike >= _RESTATED and not dropped
+    is_short = max(len(old.content), len(new.content)) <= _ONE_POINT
+    held = zip(query.terms, *pool.by_term[[older, newer]].tolist(), strict=False)
+    dropped = [term for term, before, after in held if before and not after]
+    keeps_subject = all(term in _IMPLIED or not term.isascii() for term in dropped)
+    if not now & _ANY_CHANGE:
+        plain = is_short and alike >= _RESTATED and not dropped
         plain = plain and pool.meaning[newer] >= 0.85 * pool.meaning[older]
-    if plain and RELATIONS.intersection(words_of(new.content)) <= set(words_of(old.content)):
+    elif is_short or Trait.REPLACES in now:
+        plain = is_about_speaker(new.content) if Trait.FIRST_PERSON in was else keeps_subject
+        plain = plain and (
+            alike >= (_CHANGED if keeps_subject else _RESTATED)
+            or share_an_attribute(old.content, new.content)
+        )
+    else:
+        plain = False
+    if plain and relations_in(new.content) == relations_in(old.content):
         return True
-    if max(len(old.content), len(new.content)) > _COMPARED:
+    if not is_short or alike < _RESTATED:
         return False
     speakers = {"older_speaker": old.speaker, "newer_speaker": new.speaker}
     verdict = compare(old.content, new.content, **speakers)
@@ -102,7 +119,8 @@ def _replaces(query: Query, pool: Pool, older: int, newer: int, alike: float, be
 def _asks_for(query: Query, old: Memory, new: Memory) -> bool:
     """Whether the query names what only the older one holds: "what do I like about Paris?"."""
     return any(
-        name in old.content and name not in new.content for name in _NAME.findall(query.text)
+        name in old.content and name not in new.content and name not in query.speakers
+        for name in _NAME.findall(query.text)
     )
 
 

@@ -5,22 +5,33 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
+from typing import Self
 
 # An item that has to be cut shorter than this says too little to be worth its id and date.
 _LEAST_TOKENS = 12
 _MOST_CHARACTERS_A_TOKEN = 6
 _LABEL_CHARACTERS = 60
 
-# One token each: a few letters, a digit, or a mark. A run that mixes in digits is spelled out.
-_ID_LIKE = re.compile(r"\b[a-zA-Z]*+\d\w*+", re.ASCII)
-_TOKEN = re.compile(r"[A-Z]?[a-z]{1,5}|[A-Z]{1,2}|[!-~\n]")
-_WORD = re.compile(r"[a-z0-9]+|[^\W_]")
+# An item may be this much shorter than the one that it repeats, and one word in so many may differ.
+_LEAST_SHARE = 0.6
+_WORDS_A_DIFFERENCE = 30
+
+# Each byte's class: a small letter, a space, part of a wide character, or a token by itself.
+_CLASSES = bytes(
+    ord("a" if 97 <= byte <= 122 else " " if byte == 32 else "w" if byte > 127 else ".")
+    for byte in range(256)
+)
+_MARKS_TO_SPACES = bytes(32 if chr(byte) in "!\"'(),.:;?-*`" else byte for byte in range(256))
 _PLAIN = re.compile(r"[^\w ,.:@'-]+")
+_quote = json.JSONEncoder(ensure_ascii=False).encode
 # Words whose coming or going leaves a statement what it was.
 _FILLER = frozenset(
-    {"a", "an", "the", "is", "are", "that", "so", "really", "just", "very", "also", "please", "ok"}
+    b"""a an the is are be that so really just very also please ok okay each every all always again
+    remember reminder note fyi btw""".split()
 )
+_NEGATIONS = frozenset(b"no not never t without cannot unless except only".split())
+_OF_SELF = frozenset(b"i my me".split())
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +41,8 @@ class Item:
     at: datetime | None
     # A speaker, a type, or a mark of conflict.
     label: str | None = None
+    # Who its "I" is.
+    speaker: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,11 +53,11 @@ class Section:
 
 def estimate_tokens(text: str) -> int:
     """Errs on the high side for common tokenizers."""
-    rest = _ID_LIKE.sub("", text)
-    spelled = (len(text) - len(rest)) * 4 // 5 + 1
-    # Two bytes of UTF-8 count for one token, and three for two.
-    wide = 0 if text.isascii() else len(text.encode(errors="replace")) - len(text)
-    return len(_TOKEN.findall(rest)) + spelled + wide
+    classes = text.encode(errors="replace").translate(_CLASSES)
+    words = classes.count(b" a") + classes.count(b".a") + classes.count(b"aaaaaa")
+    # Three bytes of a wide character make two tokens.
+    counted = words + classes.count(b".") + 2 * classes.count(b"w") // 3
+    return max(counted, len(text) // 4) + 1
 
 
 def render(sections: Sequence[Section], max_tokens: int) -> str:
@@ -64,16 +77,38 @@ def render(sections: Sequence[Section], max_tokens: int) -> str:
 
 
 def _distinct(sections: Sequence[Section], longest: int) -> Iterator[tuple[int, Item, str]]:
-    seen: set[tuple[str, ...]] = set()
+    shown: list[_Wording] = []
     for row in zip_longest(*(section.items for section in sections)):
         for place, item in enumerate(row):
             if item is None:
                 continue
             text = " ".join(item.text[:longest].split())
-            words = tuple(word for word in _WORD.findall(text.casefold()) if word not in _FILLER)
-            if words not in seen:
-                seen.add(words)
+            wording = _Wording(text, item.speaker)
+            if not any(map(wording.repeats, shown)):
+                shown.append(wording)
                 yield place, item, text
+
+
+class _Wording:
+    def __init__(self, text: str, speaker: str | None) -> None:
+        self._words = text.lower().encode(errors="replace").translate(_MARKS_TO_SPACES).split()
+        self._set = set(self._words) - _FILLER
+        self._speaker = None if _OF_SELF.isdisjoint(self._set) else speaker
+        self._allowed = len(self._set) // _WORDS_A_DIFFERENCE
+
+    def repeats(self, other: Self) -> bool:
+        """Whether it adds nothing to the other. Showing a repeat is better than losing a fact."""
+        ours, theirs = self._set, other._set
+        if not (len(ours - theirs) <= self._allowed if self._allowed else ours <= theirs):
+            return False
+        if len(ours) < _LEAST_SHARE * len(theirs) or self._speaker != other._speaker:
+            return False
+        if any(word in _NEGATIONS or not word.isalpha() for word in ours ^ theirs):
+            return False
+        # One clause may have moved, but "from A to B" is not "from B to A".
+        order = {word: at for at, word in enumerate(dict.fromkeys(other._words)) if word in theirs}
+        places = [order[word] for word in dict.fromkeys(self._words) if word in order]
+        return sum(first > second for first, second in pairwise(places)) <= 1
 
 
 def _lead(item: Item) -> str:
@@ -87,7 +122,7 @@ def _fit(lead: str, text: str, tokens: int) -> tuple[str, int] | None:
     """The line and its cost, with the text cut short if it must be."""
     shown = text
     while True:
-        line = lead + json.dumps(shown, ensure_ascii=False)
+        line = lead + _quote(shown)
         cost = estimate_tokens(line) + 2
         if cost <= tokens:
             return line, cost

@@ -1,6 +1,7 @@
 """Recall across the scopes that a caller sees: turns, facts, entities and a timeline."""
 
 from collections.abc import Mapping, Sequence
+from itertools import islice
 
 from runlore.access.callers import visible_scopes
 from runlore.language.entities import find_entities
@@ -16,7 +17,7 @@ from runlore.model import limits
 from runlore.model.access import Caller, Capability
 from runlore.model.clock import epoch_ms
 from runlore.model.ids import digest
-from runlore.model.lineage import Link
+from runlore.model.lineage import Link, Source
 from runlore.model.memory import Kind
 from runlore.model.shelves import Group, ShelfKey
 from runlore.store import lineage, links
@@ -30,10 +31,7 @@ def search(service: Service, caller: Caller, request: Search) -> Found:
     """Find turns and facts in one scope, or in every visible one. Needs `memory:read`."""
     caller.require(Capability.READ)
     caller = caller_for(service, caller, request.scope)
-    with service.store.read(caller.tenant) as db:
-        scopes = visible_scopes(
-            db, caller, request.scope if isinstance(request.scope, str) else None
-        )
+    scopes = _scopes(service, caller, request)
     keys = [
         ShelfKey(caller.tenant, s, group) for group in (Group.TURNS, Group.FACTS) for s in scopes
     ]
@@ -47,18 +45,15 @@ def search(service: Service, caller: Caller, request: Search) -> Found:
     # With no model there is no cosine for a floor to cut.
     floor = None if query.vector is None else request.min_score
     limit = (top_k if floor is None else limits.HITS) + finding.SPARE_HITS
-    turns = rank(query, of_turns, limit=limit, keep=keep)
-    facts = rank(query, of_facts, limit=limit, keep=keep)
+    turns = rank(query, of_turns, limit=limit, keep=keep, explain=bool(request.explain))
+    facts = rank(query, of_facts, limit=limit, keep=keep, explain=bool(request.explain))
     deep_error = None
     if mode == "deep":
         hits, deep_error = deepen(service, caller.tenant, scopes, query, [*turns, *facts], keep)
         turns = [hit for hit in hits if hit.memory.kind is Kind.TURN]
         facts = [hit for hit in hits if hit.memory.kind is not Kind.TURN]
 
-    ids = [hit.memory.id for hit in facts]
-    with service.store.read(caller.tenant) as db:
-        sources = lineage.sources_of(db, ids)
-        disputed = links.standing_conflicts(db, links.of(db, ids))
+    sources, disputed = _standing_of(service, caller, facts)
     turns, facts = (
         finding.without_copies([h for h in hits if floor is None or h.cosine >= floor], sources)[
             :top_k
@@ -70,16 +65,33 @@ def search(service: Service, caller: Caller, request: Search) -> Found:
     return Found(
         hits=Hits(
             turns=[_view(hit, (), request) for hit in turns],
-            observations=[_view(hit, disputed[hit.memory.id], request) for hit in facts],
-            entities=_entities(both)[:top_k],
+            observations=[_view(hit, disputed.get(hit.memory.id, ()), request) for hit in facts],
+            entities=_entities(both, top_k),
         ),
         timeline=_timeline(distinct) if request.include_timeline else None,
-        confidence=confidence(query, both),
+        confidence=confidence(both),
         mode=mode,
         context=_context(distinct, disputed, request.max_tokens or DEFAULT_TOKENS),
         active_tier_error=finding.degraded(service, query),
         deep_tier_error=deep_error,
     )
+
+
+def _scopes(service: Service, caller: Caller, request: Search) -> list[str]:
+    if isinstance(request.scope, str):
+        return [caller.require_scope(request.scope)]
+    with service.store.read(caller.tenant) as db:
+        return visible_scopes(db, caller)
+
+
+def _standing_of(
+    service: Service, caller: Caller, facts: Sequence[Hit]
+) -> tuple[dict[str, list[Source]], dict[str, list[Link]]]:
+    """Each fact's sources, and its conflicts with what still stands."""
+    if not (ids := [hit.memory.id for hit in facts]):
+        return {}, {}
+    with service.store.read(caller.tenant) as db:
+        return lineage.sources_of(db, ids), links.standing_conflicts(db, links.of(db, ids))
 
 
 def _view(hit: Hit, conflicts: Sequence[Link], request: Search) -> HitView:
@@ -100,14 +112,16 @@ def _view(hit: Hit, conflicts: Sequence[Link], request: Search) -> HitView:
     )
 
 
-def _entities(hits: Sequence[Hit]) -> list[EntityView]:
+def _entities(hits: Sequence[Hit], limit: int) -> list[EntityView]:
     best: dict[str, tuple[str, float]] = {}
     for hit in hits:
         for label in find_entities(hit.passage):
             best.setdefault(label.casefold(), (label, hit.relevance))
+        if len(best) >= limit:
+            break
     return [
         EntityView(id=digest("entity", name), label=label, score=score)
-        for name, (label, score) in best.items()
+        for name, (label, score) in islice(best.items(), limit)
     ]
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 
 from runlore.index.candidates import Keep
+from runlore.language.questions import Asks
 from runlore.memory.recall.context import Item
 from runlore.memory.recall.query import Query
 from runlore.memory.recall.rank import Hit
@@ -21,13 +22,16 @@ def standing(as_of: datetime | None, query: Query | None = None) -> Keep:
     believed = (Status.ACTIVE, Status.SUPERSEDED)
     if as_of:
         return lambda memory: memory.status in believed and memory.held_at(as_of)
-    if query and query.asks_earlier:
+    if query and Asks.EARLIER in query.asks:
         return lambda memory: memory.status in believed
-    return lambda memory: memory.status is Status.ACTIVE
+    active = Status.ACTIVE
+    return lambda memory: memory.status is active
 
 
 def without_copies(hits: Sequence[Hit], sources: Mapping[str, Sequence[Source]]) -> list[Hit]:
     """A text and a fact that was drawn from it say the same, so the better one speaks for both."""
+    if not any(sources.values()):
+        return list(hits)
     kept: list[Hit] = []
     texts_shown: set[str] = set()
     texts_drawn_on: set[str] = set()
@@ -50,7 +54,7 @@ def context_item(hit: Hit, links: Sequence[Link] = ()) -> Item:
     marks += [f"conflicts with {link.other_id}" for link in links if link.conflict][:1]
     # A long text may be cut to fit, so it starts where it matches.
     text = f"… {hit.passage[hit.focus :]}" if hit.focus > _READ_FROM_START else hit.passage
-    return Item(memory.public_id, text, memory.valid_from, ", ".join(marks))
+    return Item(memory.public_id, text, memory.valid_from, ", ".join(marks), memory.speaker)
 
 
 def degraded(service: Service, query: Query) -> str | None:

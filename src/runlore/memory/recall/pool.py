@@ -1,5 +1,6 @@
 """The candidates of all shelves in one table, each compared with the query."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any
@@ -18,7 +19,6 @@ _NEAR_BY_WORDS = 0.6
 _SITTINGS_A_SHELF = 1 << 48
 # A term with less than this share of the rarest one's rarity identifies nothing: a year, say.
 _IDENTIFYING = 0.5
-_ALL = np.ones(1, np.float32)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -73,25 +73,32 @@ def pool_of(query: Query, shelves: Sequence[Candidates]) -> Pool:
 
 def _compare(query: Query, found: Candidates) -> Pool:
     topic, firsts = query.topic_terms, found.first_passage
-    share = _shares(found.rarity[:topic])
-    impacts = found.impacts[:topic]
-    held = (found.impacts > 0).astype(np.float32)
-    exact = np.array([is_identifier(term) for term in query.terms[:topic]], np.float32)
-    exact *= found.rarity[:topic] > _IDENTIFYING * found.rarity.max(initial=0)
-    words, coverage = share @ impacts, share @ held[:topic]
-    cosine, meaning, by_facet = _by_vector(query, found, coverage * np.float32(_NEAR_BY_WORDS))
-    table = np.vstack(
-        [
-            *(cosine, meaning, words, coverage, _shares(exact) @ held[:topic]),
-            *(held[topic:].sum(axis=0), impacts * share[:, None], by_facet),
-        ]
-    ).T
-    passages = np.append(firsts[1:], len(words)) - firsts
-    shown = firsts
-    if len(words) > len(firsts):
-        table = np.maximum.reduceat(table, firsts)
+    rarity = found.rarity.tolist()
+    share, rarest = _shares(rarity[:topic]), max(rarity, default=0)
+    exact = [
+        is_identifier(term) and rarity[at] > _IDENTIFYING * rarest
+        for at, term in enumerate(query.terms[:topic])
+    ]
+    others = [0] * (len(rarity) - topic)
+    weights = [share + others, _shares(exact) + others, [0] * topic + [1] * len(others)]
+    # A row for each measure, and a column for each passage.
+    table = np.empty((6 + topic + (len(query.facet_terms) or 1), len(found.spans)), np.float32)
+    weighing = np.array(weights, np.float32)
+    table[:3] = weighing @ np.sign(found.impacts)
+    table[6 : 6 + topic] = found.impacts[:topic] * weighing[0, :topic, None]
+    table[3] = np.add.reduce(table[6 : 6 + topic])
+    facet_shares = _shares([rarity[at] for at in query.facet_terms] or [1])
+    table[4], table[5], by_facet = _by_vector(query, found, table[0])
+    table[6 + topic :] = by_facet * np.array(facet_shares, np.float32)[:, None]
+
+    opening, span, vector = table[5], found.spans, found.vectors
+    passages = np.ones(len(firsts), np.intp)
+    if len(span) > len(firsts):
+        passages = np.diff(firsts, append=len(span))
         owner = np.arange(len(firsts)).repeat(passages)
-        shown = (8 * owner - meaning - coverage).argsort()[firsts]
+        shown = (8 * owner - table[5] - table[0]).argsort()[firsts]
+        opening, span, vector = opening[firsts], span[shown], vector[shown]
+        table = np.maximum.reduceat(table, firsts, axis=1)
     return Pool(
         memories=found.memories,
         before=found.before,
@@ -100,37 +107,40 @@ def _compare(query: Query, found: Candidates) -> Pool:
         day=found.day,
         traits=found.traits,
         passages=passages,
-        span=found.spans.take(shown, axis=0),
-        vector=found.vectors.take(shown, axis=0),
-        cosine=table[:, 0],
-        meaning=table[:, 1],
-        opening=meaning[firsts],
-        words=table[:, 2],
-        coverage=table[:, 3],
-        identifiers=table[:, 4],
-        names_speaker=table[:, 5] > 0,
-        by_term=table[:, 6 : 6 + topic],
-        by_facet=table[:, 6 + topic :],
+        span=span,
+        vector=vector,
+        coverage=table[0],
+        identifiers=table[1],
+        names_speaker=table[2] > 0,
+        words=table[3],
+        cosine=table[4],
+        meaning=table[5],
+        opening=opening,
+        by_term=table[6 : 6 + topic].T,
+        by_facet=table[6 + topic :].T,
     )
 
 
-def _by_vector(query: Query, found: Candidates, guess: Floats) -> tuple[Floats, Floats, Floats]:
+def _by_vector(query: Query, found: Candidates, coverage: Floats) -> tuple[Floats, Floats, Floats]:
     """For each passage: its cosine, its centred cosine, and a centred row for each facet."""
-    share = _shares(found.rarity[list(query.facet_terms)]) if query.facet_terms else _ALL
+    guess = coverage * np.float32(_NEAR_BY_WORDS)
     if query.vector is None or not found.vectors.size:
-        return np.zeros_like(guess), guess, share[:, None] * guess
-    facets = query.vector if query.facets is None else query.facets
-    asked = np.vstack([found.centre, query.vector, facets])
+        return np.zeros_like(guess), guess, guess[None]
+    facets = query.vector[None] if query.facets is None else query.facets
+    asked = np.concatenate([found.centre[None], query.vector[None], facets])
     products, of_centre = dots(asked, found.vectors), asked @ found.centre
+    centre_squared, query_on_centre = of_centre[:2].tolist()
     # a·(p - c) / |p - c|, where the passage's vector p has unit length and c is the centre.
     along = products[1:] - of_centre[1:, None]
     # The whole query is a text like the others, so it is centred too. A word is not.
-    along[0] = (along[0] - products[0] + of_centre[0]) / np.sqrt(
-        1 + of_centre[0] - 2 * of_centre[1]
-    )
-    along = np.where(products[1] == 0, guess, along / np.sqrt(1 + of_centre[0] - 2 * products[0]))
-    return products[1], along[0], share[:, None] * along[1:]
+    along[0] += centre_squared - products[0]
+    along[0] /= math.sqrt(1 + centre_squared - 2 * query_on_centre)
+    along /= np.sqrt(1 + centre_squared - 2 * products[0])
+    if np.count_nonzero(products[1]) < len(guess):
+        along = np.where(products[1] == 0, guess, along)
+    return products[1], along[0], along[1:]
 
 
-def _shares(weights: Floats) -> Floats:
-    return weights / max(float(weights.sum()), 1e-6)
+def _shares(weights: Sequence[float]) -> list[float]:
+    total = sum(weights) or 1
+    return [weight / total for weight in weights]

@@ -37,40 +37,42 @@ class Hit:
     cosine: float
     # For the best hit, the chance that it answers the query. Less for each one behind it.
     relevance: float
-    # The points that each signal gave it or took from it.
+    # The points that each signal gave it or took from it, if that was asked for.
     signals: Mapping[str, float]
     # Where in `passage` the best match starts.
     focus: int = 0
 
 
-def rank(query: Query, shelves: Sequence[Searchable], *, limit: int, keep: Keep) -> list[Hit]:
+def rank(
+    query: Query, shelves: Sequence[Searchable], *, limit: int, keep: Keep, explain: bool = False
+) -> list[Hit]:
     pool = gather(query, shelves, limit, keep)
     if pool is None:
         return []
     signals = measure(query, pool)
     weights = np.array([WEIGHTS[name] for name in signals], np.float32)
-    points = np.array(list(signals.values()), np.float32).T * weights
-    scores = points.sum(axis=1)
-    lift = lifts(query, pool, scores)
-    scores += lift
-    points, names = np.column_stack([points, lift]), [*signals, "order_in_time"]
+    values = np.array(list(signals.values()), np.float32)
+    scores = weights @ values
+    lifted = lifts(query, pool, scores)
+    for at, points in lifted.items():
+        scores[at] += points
     top = best(scores, limit)
-    odds = sum(_ANSWERED[name] * value for name, value in evidence(query, pool, top).items())
-    relevance = np.exp((scores[top] - scores[top[0]]) / _POINTS_A_STEP) / (1 + math.exp(-odds))
+    odds = sum(_ANSWERED[name] * value for name, value in evidence(pool, top).items())
+    sure, first = 1 / (1 + math.exp(-odds)), float(scores[top[0]])
     hits = []
-    for at, (start, end), cosine, share, given in zip(
-        *(column.tolist() for column in (top, pool.span[top], pool.cosine[top], relevance)),
-        points[top].tolist(),
-        strict=True,
-    ):
-        memory = pool.memories[at]
+    columns = (top, scores[top], pool.span[top], pool.cosine[top])
+    for at, score, (start, end), cosine in zip(*(each.tolist() for each in columns), strict=True):
+        shares = {}
+        if explain:
+            shares = dict(zip(signals, (weights * values[:, at]).tolist(), strict=True))
+            shares["order_in_time"] = lifted.get(at, 0.0)
+        memory, relevance = pool.memories[at], sure * math.exp((score - first) / _POINTS_A_STEP)
         passage, focus = _shown(memory.content, start, end)
-        explained = dict(zip(names, given, strict=True))
-        hits.append(Hit(memory, passage, min(cosine, 1.0), share, explained, focus))
+        hits.append(Hit(memory, passage, min(cosine, 1.0), relevance, shares, focus))
     return hits
 
 
-def confidence(query: Query, hits: Sequence[Hit]) -> float:
+def confidence(hits: Sequence[Hit]) -> float:
     """The chance that the hits hold an answer."""
     return max((hit.relevance for hit in hits), default=0.0)
 
@@ -81,13 +83,13 @@ def gather(query: Query, shelves: Sequence[Searchable], limit: int, keep: Keep) 
     return pool_of(query, found) if found else None
 
 
-def evidence(query: Query, pool: Pool, top: Indices) -> dict[str, float]:
+def evidence(pool: Pool, top: Indices) -> dict[str, float]:
     """How well the leading hits match in themselves, where signals say only which is better."""
     leaders = top[:_LEADERS]
     return {
         "base": 1.0,
-        "meaning": float(pool.meaning[leaders].max()),
-        "coverage": float(pool.coverage[leaders].max()),
+        "meaning": max(pool.meaning[leaders].tolist()),
+        "coverage": max(pool.coverage[leaders].tolist()),
         # Among many texts, one is near by chance.
         "crowd": math.log(min(len(pool.memories), 2 * _DEPTH)),
     }

@@ -1,6 +1,7 @@
 """Recall in a workspace: every level of memory that bears on a task."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 from runlore.index.candidates import Keep
 from runlore.memory.recall import finding
@@ -33,10 +34,11 @@ def recall(service: Service, caller: Caller, request: Recall) -> Recalled:
     query = read_query(request.query, service.embedder.embed_words, now, [turns], caller.user)
     holds = finding.standing(request.as_of)
     keep = _of_types(finding.standing(request.as_of, query), request.types)
-    in_workspace = rank(query, [facts, turns], limit=limit + finding.SPARE_HITS, keep=keep)
-    in_session = rank(query, session, limit=limit, keep=keep)
-    in_tenant = rank(query, [conventions], limit=limit, keep=holds)
-    goals = rank(query, [headings], limit=max(limit, GOALS_READ), keep=holds)
+    ranked = partial(rank, query, explain=request.explain)
+    in_workspace = ranked([facts, turns], limit=limit + finding.SPARE_HITS, keep=keep)
+    in_session = ranked(session, limit=limit, keep=keep)
+    in_tenant = ranked([conventions], limit=limit, keep=holds)
+    goals = ranked([headings], limit=max(limit, GOALS_READ), keep=holds)
 
     ids = [hit.memory.id for hit in (*in_workspace, *in_tenant)]
     with service.store.read(caller.tenant) as db:
@@ -71,7 +73,7 @@ def recall(service: Service, caller: Caller, request: Recall) -> Recalled:
         procedures=procedures,
         episodes=past,
         context=render(sections, request.max_tokens or DEFAULT_TOKENS),
-        confidence=max(confidence(query, h) for h in (in_workspace, in_session, in_tenant, goals)),
+        confidence=max(map(confidence, (in_workspace, in_session, in_tenant, goals))),
         degraded=finding.degraded(service, query),
     )
 

@@ -1,0 +1,73 @@
+"""The queries that every request makes, at a fraction of their usual cost."""
+
+import sqlite3
+from collections import namedtuple
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.dialects import sqlite
+
+from runlore.store.session import Reader, batched
+
+_SQLITE = sqlite.dialect(paramstyle="named")
+
+
+class Prepared:
+    """A query whose parameters are all text. Its rows have its columns as attributes.
+
+    SQLAlchemy takes several times longer to run a statement than SQLite does, so SQLite is handed
+    the compiled text directly.
+    """
+
+    def __init__(self, query: sa.Select[*tuple[Any, ...]]) -> None:
+        self._query = query
+        self._compiled = lru_cache(64)(self._compile)
+        self._row: Callable[[Sequence[Any]], Any] | None = None
+
+    def on(self, connection: sa.Connection, **given: Any) -> Sequence[Any]:
+        driver = connection.connection.driver_connection
+        if isinstance(driver, sqlite3.Connection):
+            ids = given.get("ids", ())
+            text, names = self._compiled(len(ids), *given)
+            try:
+                rows = driver.execute(text, given | dict(zip(names, ids, strict=True))).fetchall()
+            except sqlite3.Error:
+                pass  # SQLAlchemy is about to meet the same fault, and report it as it does all.
+            else:
+                self._row = self._row or _row_reader(self._query)
+                return list(map(self._row, rows))
+        return connection.execute(self._query, given).all()
+
+    def rows(self, db: Reader, **given: str) -> Sequence[Any]:
+        return self.on(db.connection, this_tenant=db.tenant, **given)
+
+    def rows_for(self, db: Reader, ids: Iterable[str], **given: str) -> list[Any]:
+        """For a query that uses `IDS`."""
+        return [
+            row
+            for part in batched(dict.fromkeys(ids))
+            for row in self.on(db.connection, this_tenant=db.tenant, ids=part, **given)
+        ]
+
+    def _compile(self, ids: int, *names: str) -> tuple[str, Sequence[str]]:
+        """The text for so many ids, and the name that each has in it."""
+        sample: dict[str, Any] = dict.fromkeys(names, "") | {"ids": [""] * ids}
+        state = self._query.compile(dialect=_SQLITE).construct_expanded_state(sample)
+        return state.statement, state.parameter_expansion.get("ids", ())
+
+
+def _row_reader(query: sa.Select[*tuple[Any, ...]]) -> Callable[[Sequence[Any]], Any]:
+    columns = query.selected_columns
+    row = namedtuple("row", columns.keys(), rename=True)  # type: ignore[misc]
+    readers = (c.type.dialect_impl(_SQLITE).result_processor(_SQLITE, None) for c in columns)
+    converted = [(at, read) for at, read in enumerate(readers) if read]
+
+    def read_row(stored: Sequence[Any]) -> Any:
+        values = list(stored)
+        for at, read in converted:
+            values[at] = read(values[at])
+        return row._make(values)
+
+    return read_row if converted else row._make
