@@ -52,7 +52,7 @@ _ENUMERATED = re.compile(r"\(?[2-9b-f]\) ")
 _DEFINITE = re.compile(
     r"\b(?:the|this|these|each|all|both|either|another|our|existing|new|chosen) [a-z]", re.I
 )
-_BARE_THING = re.compile(r"\b[Tt]he ([a-z]+)")
+_BARE_THING = re.compile(r"\b([Tt]he|[Tt]his) ([a-z]+)")
 _AFTERTHOUGHT = re.compile(r"^(?:\S+ ){1,4}also\b|^(?:Another|The (?:final|next|other))\b")
 _ELSEWHERE = re.compile(r"\bthe \w+ above\b|\boption \d", re.I)
 _SELF = re.compile(
@@ -126,8 +126,9 @@ def _carries_on(sentence: str, previous: str) -> bool:
     """Whether, in a document's paragraph, "the bucket" is the one that was just brought up."""
     if _AFTERTHOUGHT.search(sentence):
         return True
-    taken_up = {noun for noun in _BARE_THING.findall(sentence) if noun not in FUNCTION_WORDS}
-    return not taken_up.isdisjoint(words_of(previous)) and not find_entities(sentence)
+    nouns = set(words_of(previous)) - FUNCTION_WORDS
+    pointers = {word.lower() for word, noun in _BARE_THING.findall(sentence) if noun in nouns}
+    return "this" in pointers or (bool(pointers) and not find_entities(sentence))
 
 
 def _can_open(sentence: str, passage: Passage) -> bool:
@@ -172,7 +173,7 @@ def _in_context(statement: str, passage: Passage) -> str:
     headings = [
         heading.text
         for heading in passage.headings
-        if heading.qualifies or _needs(statement, heading.text, is_item=passage.is_item)
+        if heading.qualifies or _needs(statement, heading.text, passage)
     ]
     if headings and passage.headings[0].text not in headings:
         # "Goals" or "Alternatives" of what?
@@ -180,12 +181,17 @@ def _in_context(statement: str, passage: Passage) -> str:
     return f"{' – '.join(headings)}: {statement}" if headings else statement
 
 
-def _needs(statement: str, heading: str, *, is_item: bool) -> bool:
+def _needs(statement: str, heading: str, passage: Passage) -> bool:
     """Whether the statement leaves its topic to the heading."""
     topic = {word[:5] for word in words_of(heading) if word not in FUNCTION_WORDS}
     shared = topic.intersection(word[:5] for word in words_of(statement))
     if _SELF.search(statement) or _ELSEWHERE.search(statement):
         return True
+    if shared == topic:
+        return False
+    # A conclusion is worded to stand alone. The rest of a document is not.
+    if passage.weight <= 0 or passage.is_item:
+        return True
     if len(shared) * 3 >= len(topic) * 2:
         return False
-    return is_item or bool(_DEFINITE.search(statement)) or not find_entities(statement)
+    return bool(_DEFINITE.search(statement)) or not find_entities(statement)

@@ -5,6 +5,7 @@ import re
 from runlore.language.lexicon import (
     AUXILIARIES,
     CONJUNCTIONS,
+    FUNCTION_WORDS,
     RELATIONS,
     UNCHANGING,
     VERBS,
@@ -148,6 +149,8 @@ def _agree(words: list[str], tokens: list[str], gaps: list[str], i: int, *, habi
 def _acts(words: list[str], k: int, joint: int) -> bool:
     """Whether a word after "and" is a verb ("and work at") rather than a noun ("and work")."""
     word, following = words[k], words[k + 1]
+    if words[joint - 2] == "the" and following not in FUNCTION_WORDS and word in ("love", "need"):
+        return False
     if word in ("have", "want", "need", "prefer", "love", "hate", "enjoy", "like", "speak", "eat"):
         return word != "like" or words[joint] in ("and", "but")
     if word not in VERBS or word in UNCHANGING or following in AUXILIARIES:

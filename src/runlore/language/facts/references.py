@@ -54,6 +54,7 @@ _BACKWARD = re.compile(
     r"|unless(?!.{1,200},)|except|only (?:if|when)(?!.{1,200},)|the (?:reason|result|exception))\b"
     r"|\b(?:the (?:first|second|third|last|other|previous) (?:option|approach|one|case|term)"
     r"|(?:in|between|under) options? \d|aforementioned"
+    r"|as (?:explained|described|mentioned|said) (?:before|earlier)|a similar (?:process|approach)"
     r"|(?:that|such an?) (?:way|effect|approach|case|feeling|kind)"
     r"|the (?:former|latter)|do(?:ing|es)? so|the rest\b(?! of| api)"
     r"|in (?:that|which|either) (?:case|instance)|either (?:alternative|option"
@@ -70,7 +71,8 @@ _GENERAL = re.compile(
 )
 # In speech, things that a listener knows from earlier turns, and a stranger does not.
 _UNNAMED = re.compile(
-    r"\b(?:the|this|both) (app|project|team|company|delay|migration|cause|artist|thought|colou?r"
+    r"\b(?:the|this|both) (?:whole )?(language|discount|app"
+    r"|project|team|company|delay|migration|cause|artist|thought|colou?r"
     r"|feeling|plot|tournament|competition|contest|fundraiser|offer|meeting|deal|deficit"
     r"|genre|group"
     r"|process|program|feature|function|error|bug|file|script|film|result|response|feedback|plan"
@@ -78,6 +80,7 @@ _UNNAMED = re.compile(
     r"|win|feast|(?!(?:kid|mountain|wood|outdoor|movie|art|weekend|morning|evening|drum|new)s)"
     r"[a-z]+[^\Wsu](?=s\b))s?"
     r"\b(?! (?:of|for|to|I|we|that|which|where|called|named)\b)(?: (\w+))?"
+    r"|^The [a-z]+ (?=[a-z]+s\b)|\bsomething (?:similar|else)$"
     r"|\bmissing out$|\bc[ao]me up with \d"
     r"|\ba few (?=will|are|were|have)|\b(?:been|be|am|was) one\b(?! of| [a-z]+\b(?<!because))"
 )
@@ -112,6 +115,7 @@ def points_back(sentence: str, *, strict: bool = False) -> bool:
             is_loose = not person_seen if strict else not noun_seen
         elif word in _PERSONAL:
             is_loose = not (can_refer or (noun_seen and word in ("its", "their")))
+            is_loose = is_loose or (word == "them" and True not in numbers and "and" not in seen)
             if strict:  # In "the calm it brings", the noun before is no antecedent.
                 is_relative = before in nouns and after.endswith("s") and not is_verb(before)
                 is_loose = is_loose or is_relative or word.startswith("th") not in numbers
