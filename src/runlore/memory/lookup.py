@@ -1,11 +1,15 @@
 """Finding what an id names. What the caller cannot see does not exist."""
 
+from collections.abc import Iterable
+
 from runlore.model.access import Caller, Capability
 from runlore.model.episode import Episode, Procedure
 from runlore.model.errors import NotFound
-from runlore.model.memory import Kind, Memory, Status
-from runlore.store import episodes, memories, procedures
+from runlore.model.memory import Kind, Layer, Memory, Status
+from runlore.store import episodes, lineage, memories, procedures
 from runlore.store.session import Reader
+
+UNAPPROVED = (Status.CANDIDATE, Status.REJECTED)
 
 
 def not_found(what: str, id: str) -> NotFound:
@@ -19,7 +23,28 @@ def is_visible(caller: Caller, memory: Memory) -> bool:
         # A writer may know that its own write is held, though not read it back.
         own = memory.owner == caller.user and caller.sees(memory.scope)
         return own or caller.reviews(memory.scope)
+    if memory.status in UNAPPROVED and memory.owner != caller.user and not oversees(caller):
+        return False
     return caller.sees(memory.scope)
+
+
+def oversees(caller: Caller) -> bool:
+    """Whether it may read facts that wait for approval or were refused it. An agent may not."""
+    return caller.can(Capability.CURATE) or caller.can(Capability.ADMIN)
+
+
+def kept_back(db: Reader, caller: Caller, records: Iterable[Memory]) -> set[str]:
+    """The ids of the Session entries, and their fragments, that would give such facts away."""
+    if oversees(caller):
+        return set()
+    sessions = [record for record in records if record.layer is Layer.SESSION and record.episode_id]
+    fragments = lineage.into(db, (m.id for m in sessions if m.kind is Kind.FRAGMENT))
+    entry_of = {m.id: m.id for m in sessions} | {e.derived_id: e.source_id for e in fragments}
+    edges = lineage.out_of(db, entry_of.values())
+    facts = memories.get_many(db, (e.derived_id for e in edges if e.episode_id))
+    unapproved = {id for id, fact in facts.items() if fact.status in UNAPPROVED}
+    entries = {edge.source_id for edge in edges if edge.derived_id in unapproved}
+    return {id for id, entry in entry_of.items() if entry in entries}
 
 
 def find_memory(db: Reader, caller: Caller, id: str) -> Memory:

@@ -4,7 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
+from runlore.language.screening import screen
 from runlore.language.summaries import summarise
+from runlore.memory.lookup import kept_back
 from runlore.model.access import Caller, Capability
 from runlore.model.episode import Episode, Procedure
 from runlore.model.lineage import Link, Source
@@ -93,28 +95,39 @@ def memory_fields(
     }
 
 
-def episode_views(db: Reader, shown: Sequence[Episode]) -> list[EpisodeView]:
+def episode_views(db: Reader, caller: Caller, shown: Sequence[Episode]) -> list[EpisodeView]:
     ids = [episode.id for episode in shown]
     events = episodes.events_of(db, ids)
+    hidden = kept_back(db, caller, (event for each in events.values() for event in each))
     facts: defaultdict[str | None, dict[str, None]] = defaultdict(dict)
     for edge in lineage.drawn_in(db, ids):
-        facts[edge.episode_id][edge.derived_id] = None
+        if edge.source_id not in hidden:
+            facts[edge.episode_id][edge.derived_id] = None
+
+    def label(name: str, episode: Episode) -> str:
+        """A run's or an agent's name may be the very reason why its entries are held."""
+        return WITHHELD if not caller.reviews(episode.scope) and screen(name, ()) else name
+
     return [
         EpisodeView(
             id=episode.id,
             status="consolidated" if episode.closed_at else "open",
             scope=episode.scope,
             workspace_id=workspace_of(episode.scope),
-            run_id=episode.run_id,
+            run_id=label(episode.run_id, episode),
             owner=episode.owner,
-            agent_id=episode.agent_id,
+            agent_id=episode.agent_id and label(episode.agent_id, episode),
             goal=episode.goal,
             previous_episode_id=episode.previous_id,
             outcome=episode.outcome,
             success_score=episode.score,
             summary=episode.summary,
             extractor=episode.extractor,
-            events=[_event_view(e) for e in events[episode.id] if e.status is Status.ACTIVE],
+            events=[
+                _event_view(event)
+                for event in events[episode.id]
+                if event.status is Status.ACTIVE and event.id not in hidden
+            ],
             fact_ids=list(facts[episode.id]),
             opened_at=episode.opened_at,
             closed_at=episode.closed_at,

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from runlore.access.callers import visible_scopes
-from runlore.memory.lookup import find_episode, find_procedure
+from runlore.memory.lookup import find_episode, find_procedure, kept_back
 from runlore.memory.recall.query import read_query
 from runlore.memory.recall.rank import Hit, rank
 from runlore.memory.service import Service
@@ -27,7 +27,7 @@ def list_episodes(service: Service, caller: Caller, request: ListEpisodes) -> It
         scopes = visible_scopes(db, caller, request.named_scope)
         if not (request.query and request.query.strip()):
             page = episodes.page(db, paging(request), scopes, open=request.status == "open")
-            return listed(page, episode_views(db, page.items))
+            return listed(page, episode_views(db, caller, page.items))
     return Items(items=_search(service, caller, scopes, request.query, request.limit))
 
 
@@ -38,13 +38,15 @@ def _search(
     groups = (Group.HEADINGS, Group.FRAGMENTS)
     shelves = service.index.shelves([ShelfKey(caller.tenant, s, g) for s in scopes for g in groups])
     query = read_query(text, service.embedder.embed_query, service.now(), shelves, caller.user)
+    hits = rank(query, shelves, limit=limit * _SENTENCES_AN_EPISODE, keep=lambda _: True)
     best: dict[str, Hit] = {}
-    for hit in rank(query, shelves, limit=limit * _SENTENCES_AN_EPISODE, keep=lambda _: True):
-        if hit.memory.episode_id and len(best) < limit:
-            best.setdefault(hit.memory.episode_id, hit)
     with service.store.read(caller.tenant) as db:
+        hidden = kept_back(db, caller, (hit.memory for hit in hits))
+        for hit in hits:
+            if hit.memory.episode_id and hit.memory.id not in hidden and len(best) < limit:
+                best.setdefault(hit.memory.episode_id, hit)
         found = episodes.get_many(db, best)
-        views = episode_views(db, [found[id] for id in best if id in found])
+        views = episode_views(db, caller, [found[id] for id in best if id in found])
     for view in views:
         view.match, view.relevance = best[view.id].passage, best[view.id].relevance
     return views
@@ -54,7 +56,7 @@ def get_episode(service: Service, caller: Caller, request: ById) -> EpisodeView:
     """Read an episode with its events. Needs `memory:read`."""
     caller.require(Capability.READ)
     with service.store.read(caller.tenant) as db:
-        return episode_views(db, [find_episode(db, caller, request.id)])[0]
+        return episode_views(db, caller, [find_episode(db, caller, request.id)])[0]
 
 
 def list_procedures(service: Service, caller: Caller, request: ListLocated) -> Items[ProcedureView]:

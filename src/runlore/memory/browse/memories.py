@@ -1,7 +1,7 @@
 """Memories and their conflicts."""
 
 from runlore.access.callers import visible_scopes
-from runlore.memory.lookup import find_memory
+from runlore.memory.lookup import UNAPPROVED, find_memory, kept_back, not_found, oversees
 from runlore.memory.review.quarantine import audit_reading
 from runlore.memory.service import Service
 from runlore.memory.views import listed, memory_view, memory_views, paging
@@ -14,14 +14,18 @@ from runlore.wire.memories import ConflictView, ListLocated, ListMemories, Memor
 
 
 def list_memories(service: Service, caller: Caller, request: ListMemories) -> Items[MemoryView]:
-    """List memories, the newest first. Needs `memory:read`."""
+    """List memories, the newest first. Needs `memory:read`.
+
+    Only curators and administrators find candidates and rejected facts here.
+    """
     caller.require(Capability.READ)
     with service.store.read(caller.tenant) as db:
+        scopes = visible_scopes(db, caller, request.named_scope)
         page = memories.page(
             db,
             paging(request),
             request.status,
-            visible_scopes(db, caller, request.named_scope),
+            scopes if request.status not in UNAPPROVED or oversees(caller) else [],
             type=request.type,
             screened=caller.can(Capability.CURATE),
         )
@@ -40,6 +44,8 @@ def get_memory(service: Service, caller: Caller, request: ById) -> MemoryView:
 def readable_memory(db: Reader, caller: Caller, id: str) -> Memory:
     caller.require(Capability.READ, Capability.CURATE, Capability.ADMIN)
     memory = find_memory(db, caller, id)
+    if memory.owner != caller.user and kept_back(db, caller, [memory]):
+        raise not_found("memory", id)
     to_approve = memory.kind is Kind.CONVENTION or memory.status is Status.CANDIDATE
     to_review = memory.reason and caller.reviews(memory.scope)
     if not (to_review or (to_approve and caller.can(Capability.ADMIN))):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from runlore.language.summaries import summarise
 from runlore.memory.browse.memories import readable_memory
-from runlore.memory.lookup import is_visible
+from runlore.memory.lookup import is_visible, kept_back
 from runlore.memory.review.quarantine import audit_reading
 from runlore.memory.service import Service
 from runlore.memory.views import WITHHELD, memory_views
@@ -58,6 +58,8 @@ def _walk(
     met = memories.get_many(db, ends).values()
     new = [m for m in met if m.kind is not Kind.FRAGMENT and is_visible(caller, m)]
     new = sorted(new, key=lambda memory: memory.arrival)[:_MOST_A_STEP]
+    hidden = kept_back(db, caller, new)
+    new = [memory for memory in new if memory.id not in hidden]
     found.update((memory.id, memory) for memory in new)
     edges = [edge for edge in edges if edge.source_id in found and edge.derived_id in found]
     return edges + (_walk(db, caller, found, [m.id for m in new], step) if new else [])
