@@ -1,11 +1,10 @@
 """A store of its own, and a real server process on loopback to try it through."""
 
 import argparse
+import multiprocessing
 import os
 import re
 import resource
-import subprocess
-import sys
 import tempfile
 import time
 import uuid
@@ -19,10 +18,18 @@ import sqlalchemy as sa
 from runlore.access.keys import issue_key
 from runlore.model.access import Capability
 from runlore.model.clock import system_clock
+from runlore.server.serve import serve
+from runlore.settings import read_settings
 from runlore.store.database import Store
 
 TENANT = "acme"
 _START_SECONDS = 180
+
+# Importing is most of a start, so servers are forked from a process that has done only that.
+_FORKS = multiprocessing.get_context("forkserver")
+_FORKS.set_forkserver_preload(
+    ["runlore.server.serve", "psycopg", "httpx2", "huggingface_hub.file_download"]
+)
 
 
 def arguments(description):
@@ -60,12 +67,21 @@ def live_server(postgres=None, megabytes=None, **settings):
         yield server
 
 
+def _serve(settings, log, megabytes):
+    with log.open("ab") as output:
+        os.dup2(output.fileno(), 1)
+        os.dup2(output.fileno(), 2)
+    if megabytes:
+        resource.setrlimit(resource.RLIMIT_DATA, (megabytes * 2**20,) * 2)
+    for name in [name for name in os.environ if name.startswith("RUNLORE_")]:
+        del os.environ[name]
+    serve(read_settings(host="127.0.0.1", port=0, **settings))
+
+
 class Server:
     def __init__(self, folder, database_url, megabytes, settings):
         self.data, self._log, self._megabytes = folder / "data", folder / "log", megabytes
-        settings = {"data": self.data, "database_url": database_url or "", **settings}
-        outside = {k: v for k, v in os.environ.items() if not k.startswith("RUNLORE_")}
-        self._environment = outside | {f"RUNLORE_{k.upper()}": str(v) for k, v in settings.items()}
+        self._settings = {"data": self.data, "database_url": database_url, **settings}
         self.store = Store.open(self.data, database_url, system_clock)
         self.process = self.url = None
         self.key = self.new_key()
@@ -77,22 +93,20 @@ class Server:
 
     def client(self, key=None):
         headers = {"Authorization": f"Bearer {key or self.key}"}
-        return httpx2.Client(base_url=self.url, headers=headers, timeout=300, trust_env=False)
+        return httpx2.Client(base_url=self.url, headers=headers, timeout=180, trust_env=False)
 
     def start(self):
-        command = [sys.executable, "-m", "runlore", "serve", "--host", "127.0.0.1", "--port", "0"]
-        with self._log.open("wb") as log:
-            self.process = subprocess.Popen(command, env=self._environment, stdout=log, stderr=log)
-        if self._megabytes:
-            cap = self._megabytes * 2**20
-            resource.prlimit(self.process.pid, resource.RLIMIT_DATA, (cap, cap))
+        self._log.write_text("")
+        given = (self._settings, self._log, self._megabytes)
+        self.process = _FORKS.Process(target=_serve, args=given, daemon=True)
+        self.process.start()
         self.url = self._wait(lambda: re.search(r"Serving at (http://[\d.:]+)", self.log))[1]
         with self.client() as http:
             self._wait(lambda: http.get("/readyz").json().get("status") == "ok")
 
     def kill(self):
         self.process.kill()
-        self.process.wait()
+        self.process.join()
 
     def close(self):
         if self.process:
@@ -104,9 +118,9 @@ class Server:
         return self._log.read_text()
 
     @property
-    def complaints(self):
-        """The warnings and errors that the present process has logged."""
-        return re.findall(r'^.*"level": "(?:warning|error|critical)".*$', self.log, re.MULTILINE)
+    def errors(self):
+        """The errors that the present process has logged."""
+        return re.findall(r'^.*"level": "(?:error|critical)".*$', self.log, re.MULTILINE)
 
     def megabytes(self, figure="VmRSS"):
         """The memory in use now, or with `VmHWM` the most that ever was."""
@@ -120,7 +134,7 @@ class Server:
     def _wait(self, condition):
         deadline = time.monotonic() + _START_SECONDS
         while not (result := condition()):
-            if self.process.poll() is not None or time.monotonic() > deadline:
+            if not self.process.is_alive() or time.monotonic() > deadline:
                 raise RuntimeError(f"The server did not start:\n{self.log}")
             time.sleep(0.02)
         return result

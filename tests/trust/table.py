@@ -21,6 +21,8 @@ class Row:
     abroad: int = 200
     # What a read shows to a caller who may see it. A row without this is a write.
     shows: str | None = None
+    # What it needs on top of one of `needs`.
+    also: set[str] = field(default_factory=set)
 
 
 def named(needs, shows=None, abroad=200, **fields):
@@ -68,6 +70,9 @@ API = {
     routes.FORGET_TURN: Row({WRITE}, {"turn_id": "$turn"}, 404, 404),
     routes.ERASE: administered(abroad=404, target={"kind": "memory", "value": "$fact"}),
     routes.GET_RECEIPT: administered("$secret", 404, request_id="$receipt"),
+    routes.IMPORT: Row({WRITE}, {"scope": "project:menu", "notes": [{"text": "Hello."}]}, 403),
+    routes.EXPORT: Row({READ}, {"scope": "project:menu"}, 403, shows="$fact"),
+    routes.RESTORE: Row({WRITE}, {"scope": "project:menu", "origin": "team:a"}, 403, also={CURATE}),
     routes.VERIFY: Row(set(), elsewhere=200, shows="$scope"),
     routes.GRANT: administered(**_GRANT),
     routes.LIST_GRANTS: administered("$grantee"),

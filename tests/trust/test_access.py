@@ -87,8 +87,8 @@ def test_only_those_whom_the_table_names_get_in(anyone, name):
         trial.kept_out(credential, 401)
 
     # No capability implies another, so all the others together are no use.
-    if row.needs:
-        trial.kept_out(trial.credential(tenant.member("ada", EVERY_CAPABILITY - row.needs)), 403)
+    for missing in filter(None, (row.needs, row.also)):
+        trial.kept_out(trial.credential(tenant.member("ada", EVERY_CAPABILITY - missing)), 403)
 
     # Another tenant, whose user and workspace have the same names.
     trial.kept_out(trial.credential(Tenant(anyone).ada), row.abroad)
@@ -106,7 +106,7 @@ def test_only_those_whom_the_table_names_get_in(anyone, name):
         trial.kept_out(users_token, row.elsewhere)
 
     for capability in row.needs or {IMPERSONATE}:
-        trial.let_in(trial.credential(trial.tenant.member("ada", {capability})))
+        trial.let_in(trial.credential(trial.tenant.member("ada", {capability, *row.also})))
         trial = trial if row.shows else Trial(anyone, name)
 
 

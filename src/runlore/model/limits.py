@@ -1,6 +1,8 @@
 """The limits past which a request is refused."""
 
 BODY_BYTES = 16 * 1024 * 1024
+BODY_VALUES = 2_000_000
+HEAD_BYTES = 1024 * 1024
 BATCH_ITEMS = 1_000
 TEXT_CHARACTERS = 1_000_000
 QUERY_CHARACTERS = 20_000

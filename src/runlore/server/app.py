@@ -13,8 +13,9 @@ from runlore.model.errors import RunloreError, Unavailable
 from runlore.server.console import console
 from runlore.server.http import gate
 from runlore.server.http.api import Api
+from runlore.server.http.bounds import BoundedBody
 from runlore.server.http.errors import refused
-from runlore.server.http.middleware import Bounded, Observed
+from runlore.server.http.middleware import Observed
 from runlore.server.http.openapi import description
 from runlore.server.http.reference import reference_page
 from runlore.server.mcp import http_endpoint
@@ -53,7 +54,7 @@ def create_app(service: Service) -> Starlette:
             Route("/mcp", mcp.app),
             Mount("/console", console(service)),
         ],
-        middleware=[Middleware(Observed, metrics), Middleware(Bounded)],
+        middleware=[Middleware(Observed, metrics), Middleware(BoundedBody)],
         exception_handlers={RunloreError: refused, HTTPException: refused},
         lifespan=lambda _: mcp.lifespan(),
     )

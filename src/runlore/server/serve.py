@@ -19,6 +19,7 @@ from runlore.model.access import Capability
 from runlore.model.errors import ConfigurationError
 from runlore.model.scopes import DEFAULT_TENANT, DEFAULT_USER, DEFAULT_WORKSPACE
 from runlore.server.app import create_app
+from runlore.server.http.bounds import BoundedHead
 from runlore.server.logs import start_logging
 from runlore.settings import Settings
 from runlore.store import keys
@@ -43,6 +44,7 @@ class Running:
         self.url = f"http://{shown}:{self._socket.getsockname()[1]}"
         config = uvicorn.Config(
             create_app(service),
+            http=BoundedHead,
             log_config=None,
             access_log=False,
             server_header=False,

@@ -26,6 +26,7 @@ T = TypeVar("T")
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _CONTROL = re.compile("[\x00-\x1f\x7f]")
 _FAULTS_SHOWN = 10
+_MOST_FIELDS = 50
 
 
 class Snake(BaseModel):
@@ -38,7 +39,7 @@ class Snake(BaseModel):
         try:
             return cls.model_validate(fields)
         except ValidationError as error:
-            faults = [_describe(fault) for fault in error.errors()[:_FAULTS_SHOWN]]
+            faults = [_describe(f) for f in error.errors(include_url=False)[:_FAULTS_SHOWN]]
             message = " ".join(f"{fault['field']}: {fault['problem']}." for fault in faults)
             raise InvalidInput(message, details={"faults": faults}) from None
 
@@ -55,6 +56,14 @@ class Request(Camel):
     """A request of the run routes. A misspelt field is an error, not a silent default."""
 
     model_config = ConfigDict(extra="forbid")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _few_enough_fields(cls, fields: Any) -> Any:
+        """Each unknown field makes an error, and a million of those would fill the memory."""
+        if isinstance(fields, dict) and len(fields) > _MOST_FIELDS:
+            raise ValueError(f"most of its {len(fields):,} fields are unknown, so remove them")
+        return fields
 
 
 def _describe(fault: Any) -> dict[str, str]:

@@ -1,9 +1,10 @@
 """Conversations: remembering, recalling and forgetting turns."""
 
+import reprlib
 from datetime import datetime
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
+from pydantic import BeforeValidator, Discriminator, Field, Tag, field_validator
 
 from runlore.model import limits
 from runlore.wire.base import (
@@ -50,7 +51,8 @@ def _as_sent(value: Any) -> Any:
         return value.isoformat()
     if value is None or (type(value) in (int, float) and abs(value) < 1e18):
         return value
-    return storable(str(value)[: limits.ID_CHARACTERS])
+    words = reprlib.repr(value) if isinstance(value, dict | list) else str(value)
+    return storable(words[: limits.ID_CHARACTERS])
 
 
 class Turn(Snake):
@@ -83,11 +85,15 @@ class Ingest(Snake):
     imported: bool | None = None
     """Imported turns never count towards a convention."""
 
-    @model_validator(mode="after")
-    def _few_enough_observations(self) -> Self:
-        if sum(len(turn.observations or ()) for turn in self.turns) > limits.OBSERVATIONS:
+    @field_validator("turns", mode="before")
+    @classmethod
+    def _few_enough_observations(cls, turns: Any) -> Any:
+        """They are counted before they are read, since a body has room for millions."""
+        sent = (dict(t) for t in turns if isinstance(t, dict | Turn)) if type(turns) is list else ()
+        lists = (turn.get("observations") for turn in sent)
+        if sum(len(each) for each in lists if isinstance(each, list)) > limits.OBSERVATIONS:
             raise ValueError(f"send at most {limits.OBSERVATIONS:,} observations in one request")
-        return self
+        return turns
 
 
 class TurnTimeView(Snake):

@@ -12,6 +12,7 @@ from starlette.responses import Response
 
 from runlore.memory.operations import perform
 from runlore.memory.service import Service
+from runlore.model import limits
 from runlore.model.errors import InvalidInput
 from runlore.server.http import gate
 from runlore.wire import routes
@@ -78,7 +79,9 @@ def _json_object(body: bytes) -> dict[str, Any]:
     try:
         fields = json.loads(body or b"{}")
     except RecursionError:
-        raise InvalidInput("body: it is nested too deeply. Flatten it.") from None
+        raise InvalidInput(
+            f"body: it is nested too deeply. Keep metadata within {limits.METADATA_LEVELS} levels."
+        ) from None
     except ValueError as error:
         raise InvalidInput(
             f"body: it is not valid JSON ({error}). Send a JSON object in UTF-8.",

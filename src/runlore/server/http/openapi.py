@@ -19,7 +19,7 @@ _ERRORS = {
     "403": "A capability is missing, or a named scope is not visible.",
     "404": "The id does not exist, or the caller cannot see it.",
     "409": "The request does not fit the present state.",
-    "413": "The body is past 16 MiB.",
+    "413": "The body is past 16 MiB, or past 2,000,000 JSON values.",
     "422": "A field is missing, malformed or past a limit. Nothing was stored.",
     "429": "The key is past its rate.",
     "503": "The store is unavailable for now.",
