@@ -189,6 +189,7 @@ def test_notes_keep_their_heading_lead_in_and_date(save):
     "table",
     [
         CSV,
+        f"```csv\n{CSV}```\n",
         'Chat log\n\n"Session ID";Speaker;MESSAGE;Created At\n;;;\n'
         's;Ana;"Soup, then\n""tea""";2024-01-02',
         'text\trole\tsession\tdate\n"Soup, then\n""tea"""\tAna\ts\t2024-01-02\t\n',
@@ -204,6 +205,15 @@ def test_long_texts_are_whole_and_long_sessions_stay_distinct(save):
     assert len(first.text) == 400_000
     assert first.session != second.session
     assert len(first.session) <= 256
+
+
+def test_json_lines_with_comments_a_fence_and_commas(save):
+    path = save('```\n# Exported today\n{"text": "a"},\n{"text": "b"},\n```\n', "turns.jsonl")
+    assert [turn.text for turn in read_file(path)] == ["a", "b"]
+
+
+def test_a_nul_in_a_pasted_text_does_not_spoil_the_file(save):
+    assert said(save("role,text\nAna,a\x00b\n")) == [("Ana", "a\x00b")]
 
 
 def test_a_bad_line_is_named_and_the_rest_is_read(save):

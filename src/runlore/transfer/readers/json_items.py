@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import filterfalse, islice
 from typing import IO, Any
 
 import ijson
@@ -17,6 +17,8 @@ _OPENING = re.compile(r'\s*(?:\{\s*["}]|\[\s*[{\]])')
 _LISTS = {"conversations", "results", "memories", "messages", "input", "turns", "data", "items"}
 # An object with one of these is itself a record, whatever lists it holds.
 _RECORD_KEYS = {"mapping", "chat_messages", "format", "role"}
+# Empty lines, comments, and the fence of a copy from a chat.
+_ASIDE = re.compile(r"\s*(?:$|#|//|```)")
 _BLOCK = 2**16
 
 
@@ -39,7 +41,7 @@ def read_items(source: Source) -> Iterator[Item | Skipped]:
 
 def _is_json_lines(source: Source) -> bool:
     """Whether several lines each start an object, which no indented document does."""
-    lines = list(islice(filter(str.strip, source.lines()), 2))
+    lines = list(islice(filterfalse(_ASIDE.match, source.lines()), 2))
     # A line that does not end is the start of a document too long to read at once.
     return (
         len(lines) == 2
@@ -50,10 +52,10 @@ def _is_json_lines(source: Source) -> bool:
 
 def _read_lines(source: Source) -> Iterator[Item | Skipped]:
     for number, line in enumerate(source.lines(), 1):
-        if line.strip():
+        if not _ASIDE.match(line):
             where = f"{source.name}, line {number}"
             try:
-                yield _item(where, json.loads(line))
+                yield _item(where, json.loads(line.rstrip().removesuffix(",")))
             except (ValueError, RecursionError):
                 yield Skipped(where, "not valid JSON")
 

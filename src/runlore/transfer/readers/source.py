@@ -14,7 +14,7 @@ from typing import IO
 from runlore.model.errors import InvalidInput
 
 _CONVERSATIONS = re.compile(r"conversations(?:-\d+)?\.json", re.IGNORECASE)
-_NOT_TEXT = re.compile("[\x00\udc80-\udcff]")
+_NOT_UTF8 = re.compile("[\udc80-\udcff]")
 # Longer than any request, and short enough that a file with no line breaks is not held whole.
 LONGEST_LINE = 16 * 2**20
 
@@ -36,7 +36,8 @@ class Source:
         """Each line, ending in "\\n" however it was saved. One past the limit comes in pieces."""
         with io.TextIOWrapper(self.opener(), "utf-8-sig", "surrogateescape") as text:
             for number, line in enumerate(iter(partial(text.readline, limit), ""), 1):
-                if _NOT_TEXT.search(line):
+                # A pasted text may hold a NUL, but UTF-16 has them from its first line on.
+                if _NOT_UTF8.search(line) or (number == 1 and "\x00" in line):
                     raise InvalidInput(
                         f"{self.name}, line {number}: not UTF-8 text. Save the file as UTF-8."
                     )

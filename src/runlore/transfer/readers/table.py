@@ -68,7 +68,8 @@ def _rows(source: Source, header: _Header) -> Iterator[Item]:
                     f"{where}: more cells than the header has. Put a text that holds "
                     f"{header.separator!r} in double quotes."
                 )
-            if any(cells) and list(map(turns.field_name, cells)) != header.names:
+            is_empty = "".join(cells) in ("", "```")
+            if not is_empty and list(map(turns.field_name, cells)) != header.names:
                 yield Item(where, dict(zip(header.names, cells, strict=False)))
             where = f"{source.name}, line {header.line + reader.line_num + 1}"
     except csv.Error as error:
