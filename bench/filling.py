@@ -48,8 +48,10 @@ class Corpus:
                 return perform(service, caller, route, route.request.parse(fields))
 
             for scope, numbers in scopes.items():
+                kind, _, name = scope.partition(":")
+                named = {"org_id": DEFAULT_TENANT, "user_id": name} if kind == "user" else scope
                 for some in batched(numbers, _TURNS_A_SESSION):
-                    ask(routes.INGEST, turns=self.turns(some), scope=scope, session_id=str(some[0]))
+                    ask(routes.INGEST, turns=self.turns(some), scope=named, session_id=str(some[0]))
                 while close and (
                     left := ask(routes.LIST_EPISODES, scope=scope, status="open").items
                 ):

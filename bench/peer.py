@@ -67,9 +67,12 @@ class Mem0:
 
 def main():
     vectors = Vectors()
-    peer = {"langgraph": LangGraph, "mem0": Mem0}[sys.argv[1]](vectors)
+    kind = {"langgraph": LangGraph, "mem0": Mem0}[sys.argv[1]]
     for request in map(json.loads, sys.stdin):
         vectors.storing = "texts" in request
+        if vectors.storing:
+            # A store of its own for each scope, so that no other's size counts against it.
+            peer = kind(vectors)
         for id, text in request.get("texts", {}).items():
             peer.add(request["scope"], id, text)
         answers = []

@@ -33,6 +33,9 @@ class Peer:
         """For each query, the ids `found` and the `seconds` that it took in the peer's process."""
         return self._ask(scope=scope, queries=queries, top=TOP)
 
+    def seconds(self, scope, queries):
+        return [answer["seconds"] for answer in self.search(scope, queries)]
+
     def _ask(self, **request):
         print(json.dumps(request), file=self._process.stdin, flush=True)
         if answer := self._process.stdout.readline():

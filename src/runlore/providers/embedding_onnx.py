@@ -1,7 +1,10 @@
 """An ONNX sentence encoder from the model hub or a folder, run in this process."""
 
+import atexit
 import json
 import os
+import threading
+import time
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import accumulate
@@ -19,6 +22,32 @@ _MOST_TOKENS = 256
 _MARKS = 2
 
 
+class _Native:
+    """Surrounds native code. A process aborts if it ends while one of its threads is in there."""
+
+    def __init__(self) -> None:
+        self._ending = False
+        self._inside: list[None] = []
+        atexit.register(self._drain)
+
+    def __enter__(self) -> None:
+        self._inside.append(None)
+        if self._ending and threading.current_thread().daemon:
+            self._inside.pop()
+            threading.Event().wait()  # Until the process is gone.
+
+    def __exit__(self, *_: object) -> None:
+        self._inside.pop()
+
+    def _drain(self) -> None:
+        self._ending = True
+        while self._inside:
+            time.sleep(0.005)
+
+
+_NATIVE = _Native()
+
+
 class OnnxModel:
     def __init__(self, model: str, file: str | None, threads: int) -> None:
         self._model = model
@@ -31,19 +60,23 @@ class OnnxModel:
     def load(self) -> None:
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-        import onnxruntime
-        from onnxruntime.capi import onnxruntime_pybind11_state as faults
-        from tokenizers import Tokenizer, Truncation
+        with _NATIVE:
+            import onnxruntime
+            from onnxruntime.capi import onnxruntime_pybind11_state as faults
+            from tokenizers import Tokenizer, Truncation
 
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = self._threads
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         try:
             weights, vocabulary, pooling = self._fetch()
-            tokenizer = Tokenizer.from_file(vocabulary)
-            tokenizer.padding, tokenizer.truncation = None, Truncation(_MOST_TOKENS)
-            self._tokenizer = tokenizer.compile()
-            self._session = onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
+            with _NATIVE:
+                tokenizer = Tokenizer.from_file(vocabulary)
+                tokenizer.padding, tokenizer.truncation = None, Truncation(_MOST_TOKENS)
+                self._tokenizer = tokenizer.compile()
+                self._session = onnxruntime.InferenceSession(
+                    weights, options, ["CPUExecutionProvider"]
+                )
             self._inputs = [given.name for given in self._session.get_inputs()]
             self._output = [self._session.get_outputs()[0].name]
             self._first_token_stands_for_all = bool(
@@ -74,14 +107,15 @@ class OnnxModel:
         return np.concatenate([whole, np.add.reduceat(tokens[:-1], starts)])
 
     def _tokens(self, text: str) -> Vector:
-        ids = np.array([self._tokenizer.encode(text).ids], np.int64)
-        known = {
-            "input_ids": ids,
-            "attention_mask": np.ones_like(ids),
-            "token_type_ids": np.zeros_like(ids),
-        }
-        feed = {name: known[name] for name in self._inputs if name in known}
-        tokens: Vector = np.atleast_2d(self._session.run(self._output, feed)[0][0])
+        with _NATIVE:
+            ids = np.array([self._tokenizer.encode(text).ids], np.int64)
+            known = {
+                "input_ids": ids,
+                "attention_mask": np.ones(ids.shape, np.int64),
+                "token_type_ids": np.zeros(ids.shape, np.int64),
+            }
+            feed = {name: known[name] for name in self._inputs if name in known}
+            tokens: Vector = np.atleast_2d(self._session.run(self._output, feed)[0][0])
         return tokens
 
     def _pool(self, tokens: Vector) -> Vector:

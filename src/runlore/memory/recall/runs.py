@@ -111,5 +111,5 @@ def _section(title: str, hits: Sequence[Hit], disputed: Mapping[str, Sequence[Li
 
 
 def _episode_item(episode: RecalledEpisode) -> Item:
-    text = f"Goal: {episode.goal} {episode.summary}" if episode.goal else episode.summary or ""
+    text = f"Goal: {episode.goal} – {episode.summary}" if episode.goal else episode.summary or ""
     return Item(episode.id, text, episode.closed_at, episode.outcome)
