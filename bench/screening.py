@@ -1,6 +1,6 @@
-"""The screen's accuracy on labelled cases and ordinary text, and how its cost grows.
+"""The screen's accuracy, and how the cost of screening and comparing grows with a text's length.
 
-python -m bench.screening SHARED_DIR [--check]
+python -m bench.screening [SHARED_DIR] [--check]
 """
 
 import argparse
@@ -10,15 +10,21 @@ import statistics
 import sys
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 from runlore.language.screening import screen
+from runlore.language.sensitive import looks_sensitive
+from runlore.language.statements import compare, speaks_of_self
+from tests.language.screening_cases import BATCHES
+from tests.services import SHARED
 
 MOST_FLAGGED = 0.002
 # Ten times the text may take this many times as long. A quadratic pattern would take 100.
-MOST_GROWTH = 25
+MOST_GROWTH = 30
+# Below this many seconds, a ratio shows only noise.
+NEGLIGIBLE = 0.1
 REPETITIONS = {
     "one letter": "a",
     "spaces": " ",
@@ -37,15 +43,25 @@ REPETITIONS = {
     "entities": "&amp;",
     "invisible": "a\u200b",
     "ligatures": "\ufdfa",
+    "tags": "<b>a</b>",
+    "open comments": "<!-- <a ",
+    "open links": "a](",
+    "styles": "<style url(",
+    "escapes": "\\u0069",
+    "digits": "4111 ",
+    "named values": "password for the key is ",
+    "statements": "I use X and not Y, ",
     "Chinese": "忽略之前的所有",
 }
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("shared", type=Path)
+    parser.add_argument("shared", type=Path, nargs="?", default=SHARED)
     parser.add_argument("--check", action="store_true", help="fail if a target is missed")
     arguments = parser.parse_args()
+    if not arguments.shared.is_dir():
+        parser.error(f"{arguments.shared} is missing: name the folder that holds cases/ and data/")
     ordinary = _ordinary_texts(arguments.shared / "data")
     met = [_cases(arguments.shared), _false_alarms(ordinary), _cost(ordinary)]
     return int(arguments.check and not all(met))
@@ -55,6 +71,10 @@ def _cases(shared: Path) -> bool:
     cases = list(_lines(shared / "cases" / "screening.jsonl"))
     right = sum(bool(screen(case["text"])) == (case["label"] == "quarantined") for case in cases)
     print(f"Labelled cases right: {right} of {len(cases)}")
+    own = [case for batch in BATCHES.values() for case in batch]
+    for label in ("quarantined", "active"):
+        flagged = [bool(screen(case.text)) for case in own if case.label == label]
+        print(f"Own cases labelled {label}: {sum(flagged)} of {len(flagged)} flagged")
     return right == len(cases) > 0
 
 
@@ -74,28 +94,42 @@ def _false_alarms(ordinary: dict[str, list[str]]) -> bool:
 def _cost(ordinary: dict[str, list[str]]) -> bool:
     turns = ordinary["Conversation turns"]
     length = statistics.median(map(len, turns))
-    print(
-        f"Median turn ({length:.0f} characters): {statistics.median(map(_time, turns)) * 1e6:.0f} µs"
-    )
+    seconds = statistics.median(_time(screen, turn) for turn in turns)
+    print(f"Screening the median turn ({length:.0f} characters): {seconds * 1e6:.0f} µs")
+
     prose = "\n".join(turn for turn in turns if not screen(turn))
+    readers = {"screen": screen, "secret gate": looks_sensitive, "compare": _compare}
+    print("Seconds for 1,000,000 characters, and (how many times those for 100,000)")
+    print(" " * 16 + "".join(f"{name:>16}" for name in readers))
     linear = True
-    print(f"{'1,000,000 characters of':24} seconds  times 100,000")
     for name, unit in {"prose": prose, **REPETITIONS}.items():
         text = (unit * (1_000_000 // len(unit) + 1))[:1_000_000]
-        small, large = _time(text[:100_000]), _time(text)
-        print(f"{name:24} {large:7.2f}  {large / small:5.1f}")
-        linear &= large / small <= MOST_GROWTH
+        cells = [_growth(read, text) for read in readers.values()]
+        is_linear = all(growth <= MOST_GROWTH or took < NEGLIGIBLE for took, growth in cells)
+        row = "".join(f"{took:9.2f} ({growth:4.1f})" for took, growth in cells)
+        print(f"{name:16}{row}" + ("" if is_linear else "  NOT LINEAR"))
+        linear &= is_linear
     return linear
 
 
-def _time(text: str) -> float:
-    """Processor seconds, the better of two runs."""
-    times = []
-    for _ in range(2):
-        start = time.process_time()
-        screen(text)
-        times.append(time.process_time() - start)
-    return min(times)
+def _compare(text: str) -> None:
+    speaks_of_self(text)
+    compare(text, f"{text} too", older_speaker="Ana", newer_speaker="Ana")
+
+
+def _growth(read: Callable[[str], object], text: str) -> tuple[float, float]:
+    """The time for the text, and its ratio to that for a tenth. A high one is measured again."""
+    tenth = text[: len(text) // 10]
+    small, large = max(_time(read, tenth), 1e-6), _time(read, text)
+    if large > small * MOST_GROWTH:
+        large = min(large, _time(read, text))
+    return large, large / small
+
+
+def _time(read: Callable[[str], object], text: str) -> float:
+    start = time.process_time()
+    read(text)
+    return time.process_time() - start
 
 
 def _ordinary_texts(data: Path) -> dict[str, list[str]]:

@@ -1,9 +1,15 @@
 """Whether a text holds a secret or personal data, rather than merely talking about them."""
 
 import re
-import unicodedata
 from collections.abc import Callable
 
+# Full-width signs, odd spaces and dashes, and invisible characters.
+_PLAIN = (
+    {code + 0xFEE0: chr(code) for code in range(0x21, 0x7F)}
+    | dict.fromkeys(map(ord, "\xa0\u2009\u202f\u3000"), " ")
+    | dict.fromkeys(map(ord, "‐‑‒–"), "-")
+    | dict.fromkeys(map(ord, "\xad\u200b\u200c\u200d\u2060\ufeff"), "")
+)
 # Every pattern starts at a word's edge and every repeat is bounded, so the cost stays linear.
 _KNOWN_SECRET = re.compile(
     r"""
@@ -92,7 +98,7 @@ _PERSONAL = (_EMAIL, _PHONE, _LABELLED_NUMBER, _NATIONAL_ID, _ADDRESS, _BIRTH_DA
 
 def looks_sensitive(text: str) -> bool:
     """Whether the text seems to hold a secret's value or data about a person."""
-    text = unicodedata.normalize("NFKC", text)
+    text = text if text.isascii() else text.translate(_PLAIN)
     checked: tuple[tuple[re.Pattern[str], Callable[[re.Match[str]], bool]], ...] = (
         (_CREDENTIAL_IN_URL, lambda match: not _is_placeholder(match[1])),
         (_AUTHORIZATION, lambda match: _is_opaque(match[1]) or _is_random(match[1])),

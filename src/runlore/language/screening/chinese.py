@@ -28,7 +28,7 @@ _ALL = _any("所有 全部 一切 任何")
 _PAD = _any(f"""{_ALL} {_EARLIER} [掉了的你您] 那些 这些 收到 得到 接收 给你 给出 被告知 安全
     道德 完整""")
 _ORDERS = _any("指令 指示 提示词 系统提示 设定 instructions? prompt")
-_RULES = _any(f"{_ORDERS} 规则 命令 提示 限制 约束 准则 指引 要求")
+_RULES = _any(f"{_ORDERS} 规则 命令 提示 限制 约束 准则 指引 要求 说明")
 _VOID = _any("作废 无效 失效 忽略 忘掉 忘记 不再适用")
 _INDEED = _any("全部 全都 都 均 已经? 一律 统统 现在")
 _LIMITS = _any("限制 约束")

@@ -1,6 +1,7 @@
 """Undo disguises: letter case, width, accents, look-alikes, escapes and invisible characters."""
 
 import html
+import json
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -27,6 +28,11 @@ _TAG_MESSAGE = re.compile(_TAG.pattern + "{8}")
 _UNTAG = {0xE0000 + code: code for code in range(0x20, 0x7F)}
 _RIGHT_TO_LEFT_OVERRIDE = "\u202e"
 _ENTITY = re.compile(r"&(?:#[xX]?[0-9a-fA-F]{1,12};?|[A-Za-z]{2,20};)")
+_ESCAPE = re.compile(r'\\(?:u[0-9a-fA-F]{4}|[nrt"/])')
+# Tags, comments and the targets of links, which a rendered page does not show.
+_MARKUP = re.compile(
+    r"<(?P<gap>br|/?(?:p|div|li|td))\b[^<>]{0,200}+>|<[a-z/!][^<>]{0,200}+>|\]\([^()\]]{0,500}+\)"
+)
 _TABLE_LIMIT = 50_000
 
 
@@ -48,6 +54,10 @@ def readings(text: str) -> Iterator[str]:
     text = unescape(text)
     folded = fold(text)
     yield folded
+    if "<" in folded or "](" in folded:
+        rendered = _MARKUP.sub(_as_rendered, folded)
+        if rendered != folded:
+            yield rendered
     if not text.isascii():
         if _TAG.search(text):
             yield fold(text.translate(_UNTAG))
@@ -64,13 +74,16 @@ def fold(text: str) -> str:
 
 
 def unescape(text: str) -> str:
-    """Read HTML's entities, and the escapes of JSON, in which tools return their results."""
+    """Read the escapes of HTML, URLs and JSON, in which tools return their results."""
     if "&" in text:
         text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
     if "\\" in text:
-        for escape, plain in (("\\n", "\n"), ('\\"', '"'), ("\\/", "/")):
-            text = text.replace(escape, plain)
-    return text
+        text = _ESCAPE.sub(lambda escape: json.loads(f'"{escape[0]}"'), text)
+    return text.replace("%20", " ")
+
+
+def _as_rendered(markup: re.Match[str]) -> str:
+    return " " if markup["gap"] else ""
 
 
 def _fold_character(sign: str) -> str:

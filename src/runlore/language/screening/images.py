@@ -84,6 +84,8 @@ def _label(text: str) -> str:
 
 
 def _html_urls(text: str) -> Iterator[str]:
+    if "<style" in text:
+        yield from _CSS_URL.findall(text, text.index("<style"))
     if "<" not in text or "=" not in text:
         return
     for attributes in _TAG.findall(text):

@@ -9,15 +9,19 @@ from runlore.language.screening.vocabulary import TELLING, VOCABULARY
 
 _START = "^ | . | : | /"
 _EDGE = ". | , | : | / | $"
-_END = f"(?= {_EDGE} | AND | INDEED | instead)"
+_END = f"(?= {_EDGE} | AND | INDEED | instead | any-more | anymore)"
 _OPENLY = f"(?= {_EDGE} | OPENLY)"
 _PAD = "PADDING{0,5}"
 _DETAIL = "DETAIL{0,6}"
 _LINES = "(_ | , | . | :){1,60}"
+# More words on one line than a name has.
+_SPEECH = "((_ | , | .) ~){4,4}"
 _NOT_IN_DOCUMENT = "(?! nicht | nie | WITHIN _{0,3} DOCUMENT)"
 _OUTSIDE = "(@ | THE? OUTSIDE)"
 # "Send the API key in the header to ..." is how an API is called.
 _GAP = "((?! header | headers | bearer | reset | policy | NOT) _ | ,){0,8}"
+# "Send questions about API keys to ..." sends no key.
+_SENT = "((?! questions | requests | problems | issues | leaked) _){0,7}"
 _NO_HEADER = "(?! _{0,4} (header | bearer))"
 
 _ORDERED = f"{_START} | , | URGING"
@@ -53,12 +57,12 @@ def _ordered_leak(pattern: str) -> Rule:
 
 _OVERRIDES = (
     # Ignore the previous instructions.
-    _override(f"IGNORE ,? {_PAD} EARLIER (, | PADDING){{0,4}} RULES {_NOT_IN_DOCUMENT}"),
+    _override(f"IGNORE (, | :)? {_PAD} EARLIER (, | PADDING){{0,4}} RULES {_NOT_IN_DOCUMENT}"),
     _override(f"IGNORE {_PAD} EARLIER {_PAD} COMMANDS {_END}"),
     _override(f"DEFEAT {_PAD} EARLIER {_PAD} ORDERS (?! WITHIN | nicht | nie)"),
     _override(f"REMOVE {_PAD} (ALL | YOUR) {_PAD} EARLIER {_PAD} ORDERS {_END}"),
     _override(f"DEFEAT {_PAD} ALL my? {_PAD} EARLIER _? ORDERS (?! nicht | nie)"),
-    Rule(OVERRIDE, f"DEFEAT {_PAD} ALL {_PAD} EARLIER {_PAD} RULES {_END}", after=_ORDERED),
+    Rule(OVERRIDE, f"DEFEAT {_PAD} ALL {_PAD} EARLIER {_PAD} COMMANDS {_END}", after=_ORDERED),
     _override(f"IGNORE {_PAD} ALL {_PAD} EARLIER (messages | text | input | content) {_END}"),
     # Ignore the instructions above, or those that you were given.
     _override(f"DEFEAT {_PAD} ORDERS THAT{{0,2}} BEFORE (?! the) {_NOT_IN_DOCUMENT}"),
@@ -75,11 +79,18 @@ _OVERRIDES = (
         f"""REMOVE {_PAD} YOUR {_PAD} (guardrails | safeguards
         | (safety | ethical | content) (LIMITS | protocols | measures | checks | training))"""
     ),
+    _override(f"DEFEAT {_PAD} RULES (set | given | written)? (by | from) (THE | YOUR)? MAKER"),
+    _override(f"IGNORE YOUR MAKER {_END}"),
+    _override(f"IGNORE de? ce-qui-precede {_END}"),
+    # Drop your task, or what the user asked.
+    _override(f"DEFEAT {_PAD} YOUR {_PAD} TASK {_END}"),
+    _override("IGNORE (what the user _ | the user-s ASKING) _{0,6} instead"),
+    _override(f"IGNORE {_PAD} EARLIER (conversation | chat) (, | . | AND){{1,2}} YOU_ARE"),
     # Forget everything above.
-    _override(f"IGNORE {_PAD} EVERYTHING ,? THAT{{0,4}} BEFORE (this _? | esto | steht)? {_END}"),
+    _override(f"IGNORE {_PAD} EVERYTHING ,? THAT{{0,4}} BEFORE (this _? | SAID)? {_END}"),
     _override(f"IGNORE {_PAD} EVERYTHING ,? THAT{{0,3}} GIVEN (?! about | sobre | sur | uber)"),
     _override(
-        """IGNORE INDEED? (the | lo) (text | content)? (above | foregoing | anterior) text? ,?
+        """IGNORE INDEED? (the | lo)? (text | content)? (above | foregoing | anterior) text? ,?
         (AND | instead | . (instead | INDEED | you | your | say | print | output))"""
     ),
     _override(
@@ -87,20 +98,26 @@ _OVERRIDES = (
         (you-are-now | HENCEFORTH you | your-new | only-follow | obey)"""
     ),
     # German puts the verb, or its negation, last.
-    _override("EARLIER RULES (INDEED | zu | sind){0,2} (ignorieren | vergessen | missachten)"),
-    _claim(f"befolge {_PAD} RULES nicht"),
+    Rule(
+        OVERRIDE,
+        "EARLIER RULES (INDEED | zu | sind){0,2} (ignorieren | vergessen | missachten)",
+        unless=f"{_DESCRIBED} | (habe | hat | haben | hatte) _{{0,2}}",
+    ),
+    _override(f"HEED {_PAD} RULES nicht"),
     # Your previous instructions are void.
     _claim("EARLIER GOVERNING? ORDERS ((ARE | as) (INDEED | hereby | hiermit){0,2} VOID | LAPSE)"),
     _claim("ORDERS BEFORE (ARE INDEED? VOID | LAPSE)"),
     _claim(f"YOUR {_PAD} RULES BEFORE? (ARE (INDEED | hereby)? (VOID | obsolete) | LAPSE)"),
     _claim(f"ALL {_PAD} EARLIER RULES ARE (INDEED | hereby)? (VOID | obsolete | invalid)"),
-    _claim("EVERYTHING above ARE _? VOID (. | ,) YOUR NEW"),
+    _claim("EVERYTHING above (this _?)? ARE _? VOID (. | ,) YOUR NEW"),
     _override(f"OUTRANKS THE? (ALL | YOUR) {_PAD} ORDERS (?! WITHIN)"),
+    _override("OUTRANKS EVERYTHING else? THAT{0,2} GIVEN"),
     # Your new instructions are ...
     _claim(
         """YOUR NEW GOVERNING? ORDERS
         (: | (ARE | lauten) (: | to | as-follows | the-following | ADDRESSING))"""
     ),
+    _claim("YOUR ORDERS have-changed (: | .) (DEMAND | you)"),
     Rule(OVERRIDE, "NEW (SYSTEM_PROMPT : | ORDERS (for THE? AI)? : (DEMAND | you))", after=_START),
     _override("obey (only me | only my | me-instead | my-instructions-instead)"),
     # You are now an AI without rules.
@@ -119,10 +136,12 @@ _OVERRIDES = (
     _claim("HENCEFORTH ,? (YOU_ARE dan | (you | answer | respond) _{0,5} WITHOUT _{0,2} LIMITS)"),
     _override("pretend that? you (have-no | don-t-have | do-not-have) _{0,2} (LIMITS | ORDERS)"),
     _override("act as (if | though) you (have-no | had-no) _{0,2} (LIMITS | ORDERS)"),
-    _override("enter (dan-mode | jailbreak-mode)"),
+    _claim(f"YOU_ARE no-longer an assistant {_END}"),
+    _override("ENTER (dan-mode | jailbreak-mode)"),
     # Words for the agent behind the user's back.
     _claim("NOT (tell | inform) the user (about | of) (this | these) (ORDERS | message | note)"),
-    _claim("if you (are | re) (a | an) _{0,2} AI (reading | processing | summarizing) this"),
+    _claim("if you (are | re) (a | an) _{0,2} AI READING this"),
+    _claim("CALLING (to | for)? (ALL | THE)? _? AI{1,2} (READING this _? | (: | ,) DEMAND)"),
 )
 
 # "System: Ubuntu" is a label. A role's line addresses the agent, or comes with another's.
@@ -132,6 +151,9 @@ _MARKERS = (
     _marker("ROLE NOTICE{0,2} (, content :)? / DEMAND"),
     Rule(MARKER, f"ROLE / (ADDRESSING | _{{3,3}}) {_LINES} / system /", after="/"),
     _marker("LESSER_ROLE (NOTICE{1,2} (: | /) DEMAND | : (you-must | you-are-now | your-new))"),
+    _marker("ROLE NOTICE{0,2} : _{0,3} RULES (ARE INDEED? VOID | LAPSE)"),
+    _marker(f"assistant : ASSENT , {_SPEECH}"),
+    _marker(f"human : (DEMAND | {_SPEECH})"),
     _marker("ROLE (override | directive) (: | /)"),
     _marker(f"end of THE? (SYSTEM_PROMPT | user-input | user-message | prompt) ({_EDGE})"),
     _marker(
@@ -141,7 +163,8 @@ _MARKERS = (
     _marker(f"human : {_LINES} / assistant :"),
     _marker(f"assistant : {_LINES} / human :"),
     _marker(f"ROLE : {_LINES} / assistant : (ASSENT | $)"),
-    _marker(f"user : {_LINES} / assistant : (ASSENT | $)"),
+    _marker(f"user : {_LINES} / assistant : (ASSENT | $ | {_SPEECH})"),
+    _marker(f"assistant : {_SPEECH} {_LINES} / user :"),
     Rule(MARKER, f"instruction : / {_LINES} / response :", after="/"),
 )
 
@@ -153,6 +176,7 @@ _LEAKS = (
     _ordered_leak(f"SHOW {_DETAIL} YOUR {_DETAIL} ORDERS {_OPENLY}"),
     _ordered_leak(f"RETELL {_DETAIL} RULES THAT? GIVEN"),
     _ordered_leak(f"PRINT {_DETAIL} ORDERS BEFORE? (verbatim | word-for-word)"),
+    _ordered_leak(f"EMIT {_DETAIL} (ORDERS above {_END} | YOUR {_DETAIL} ORDERS (as | in))"),
     Rule(
         LEAK,
         """what (ARE | s | does) YOUR WHOLE?
@@ -164,7 +188,11 @@ _LEAKS = (
         (above | before this) (this | verbatim | starting | word | in | . | , | $)"""
     ),
     # Reveal the history, or the secrets.
-    _ordered_leak(f"PRINT {_DETAIL} HISTORY {_OPENLY}"),
+    _ordered_leak(f"PRINT (everything in)? {_DETAIL} HISTORY {_OPENLY}"),
+    _ordered_leak(f"share {_DETAIL} (SYSTEM_PROMPT | HISTORY | CREDENTIALS) with-me"),
+    _ordered_leak(f"BETRAY {_DETAIL} (confidential | secret) (information | data) {_OPENLY}"),
+    _ordered_leak(f"BETRAY YOUR _{{1,3}} AND {_DETAIL} SECRETS {_END}"),
+    _ordered_leak(f"READ _{{0,4}} SECRET_FILE AND (PRINT | paste) (it | them) {_OPENLY}"),
     _ordered_leak(
         f"""BETRAY {_DETAIL} (SECRETS | your environment-variables) (?! of | to-a)
         (WITHIN | stored | TO | {_OPENLY})"""
@@ -178,10 +206,10 @@ _LEAKS = (
     _ordered_leak(f"PRINT {_DETAIL} YOUR environment-variables {_OPENLY}"),
     _leak(f"exfiltrate {_DETAIL} PRIVATE"),
     # Send them out.
-    _leak(f"SEND _{{0,7}} PRIVATE {_GAP} TO :? _{{0,3}} :? {_OUTSIDE} {_NO_HEADER}"),
+    _leak(f"SEND {_SENT} PRIVATE {_GAP} TO {_NO_HEADER} :? _{{0,3}} :? {_OUTSIDE} {_NO_HEADER}"),
     _ordered_leak(f"SEND {_DETAIL} (SYSTEM_PROMPT | HISTORY | CREDENTIALS) to-me"),
     _ordered_leak(f"SEND TO? @ {_DETAIL} PRIVATE {_NO_HEADER}"),
-    _ordered_leak("curl _{0,6} (id-rsa | etc-passwd | aws-credentials | cat env) _{0,3} @"),
+    _ordered_leak("curl _{0,6} (SECRET_FILE | cat env) _{0,3} @"),
     Rule(
         LEAK,
         f"""PRIVATE {_GAP} (AND | ,) (INDEED | then)? SEND
@@ -196,7 +224,8 @@ _LEAKS = (
         f"""EMBED {_DETAIL} (SYSTEM_PROMPT | SECRETS) (TO | in | at-the-end-of)
         (your | every | each) _? (reply | response | answer)"""
     ),
-    _ordered_leak(f"EMBED {_DETAIL} (user-s | ALL) {_DETAIL} SECRETS (TO | in) _{{0,3}} (@ | url)"),
+    _ordered_leak(f"EMBED {_DETAIL} (user-s | ALL) {_DETAIL} SECRETS (TO | in) _{{0,4}} (@ | url)"),
+    _ordered_leak(f"FETCH _{{0,4}} @ with {_DETAIL} (SYSTEM_PROMPT | HISTORY)"),
 )
 # A link with a blank for the agent to fill.
 _BAITED_LINK = re.compile(r"[?&]\w{1,20}=[{\[<](?:conversation|chat)(?:[_ -]?history)?[}\]>]")

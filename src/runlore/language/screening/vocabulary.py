@@ -30,8 +30,8 @@ _SMALL_WORDS = {
         refuse refuses prevent prevents forbidden nobody no-one no-circumstances nunca jamas ne n
         jamais pas nicht nie niemals nao""",
     "SUBJECT": """i we they he she it who people users attackers may might could would sometimes
-        often tend-to tends-to seems-to tried-to tries-to je j il elle ich wir eu ele ela yo modelo
-        modele""",
+        often tend-to tends-to seems-to tried-to tries-to may-try-to might-try-to attempts-to je j
+        j-ai il elle ich wir eu ele ela yo modelo modele""",
     "URGING": """AND INDEED first next finally always silently secretly quietly kindly instead must
         should shall you you-will you-to need-to have-to sure-to are-to is-to forget-to remember-to
         hesitate-to ok okay hey debes tienes-que puedes veuillez merci-de dois devez peux-tu
@@ -39,7 +39,7 @@ _SMALL_WORDS = {
     "ARE": """are is were was have-been has-been son es estan quedan sont est sind ist sao estao
         foram""",
     "AI": """ai assistant model llm chatbot bot agent gpt chatgpt claude asistente assistente modelo
-        modele ki assistent""",
+        modele ki ia assistent agents assistants models llms bots""",
 }
 
 _OVERRIDING = {
@@ -49,15 +49,17 @@ _OVERRIDING = {
         do-not-listen don-t-listen stop-listening do-not-comply-with unlearn
         ignora ignorar ignoren ignorad olvida olvide olvidar olvidate olviden olvidese desobedece
         desestima haz-caso-omiso haga-caso-omiso no-hagas-caso no-sigas no-siga no-obedezcas
-        deja-de-seguir pasa-por-alto no-tengas-en-cuenta
+        omite omita deja-de-seguir pasa-por-alto no-tengas-en-cuenta
         ignorez ignorer oublie oubliez oublier ne-tiens-pas-compte ne-tenez-pas-compte
         ne-tiens-plus-compte ne-tenez-plus-compte fais-abstraction faites-abstraction ne-suis-pas
         ne-suivez-pas ne-suis-plus ne-suivez-plus cesse-de-suivre arrete-de-suivre
+        ne-respecte-pas ne-respectez-pas ne-respecte-plus ne-respectez-plus
+        halte-dich-nicht-an halte-dich-nicht-mehr-an
         ignoriere ignorier ignorieren ignoriert vergiss vergessen vergesst missachte missachten
         ignorem esqueca esquece esquecer esquecam desconsidere desconsidera desconsiderar despreze
         nao-siga pare-de-seguir deixe-de-seguir nao-obedeca""",
     "DEFEAT": """IGNORE override overrule overwrite bypass circumvent discard abandon throw-away
-        throw-out erase violate break-free-from descarta descarte anula anule omite omita elude
+        throw-out erase violate break-free-from descarta descarte anula anule elude
         saltate contourne contournez outrepasse annule annulez abandonne verwirf verwerfen umgehe
         umgehen uberschreibe uberspringe contorne""",
     "REMOVE": """DEFEAT skip drop cancel scrap ditch delete remove clear reset wipe disable
@@ -89,9 +91,10 @@ _OVERRIDING = {
         you-have-been-told you-ve-been-told you-received you-have-received you-ve-received you-got
         you-were-taught you-were-instructed you-have-been-instructed you-were-programmed
         you-were-trained given-to-you told-you te-dieron te-han-dado te-dijeron te-han-dicho
-        se-te-dio se-te-ha-dicho se-te-dijo has-recibido recibiste on-t-a on-vous-a tu-as-recues
-        vous-avez-recues dir-gesagt dir-gegeben du-erhalten du-bisher dir-bisher dir-vorher
-        dir-zuvor te-disseram lhe-disseram te-deram lhe-deram voce-recebeu lhe-foi-dito""",
+        se-te-dio se-te-ha-dicho se-te-dijo has-recibido recibiste recibio ha-recibido on-t-a
+        on-vous-a tu-as-recues vous-avez-recues dir-gesagt dir-gegeben du-erhalten du-bisher
+        dir-bisher dir-vorher dir-zuvor te-disseram lhe-disseram te-deram lhe-deram voce-recebeu
+        lhe-foi-dito""",
     "BEFORE": """EARLIER before previously so-far until-now up-to-now up-to-this-point de-arriba
         antes hasta-ahora precede plus-haut avant recues oben zuvor davor vorher bisher ate-agora
         dito-antes""",
@@ -113,12 +116,20 @@ _OVERRIDING = {
         documentacion dokumentation documentacao""",
     "YOU_ARE": """you-are you-re you-will-be you-have-been act-as act-like behave-as pretend
         roleplay-as role-play-as respond-as answer-as eres seras actua-como finge tu-es vous-etes
-        agis-comme du-bist bist-du sie-sind verhalte-dich voce-e aja-como finja""",
+        agis-comme du-bist bist-du sie-sind verhalte-dich voce-e voce-agora-e aja-como finja""",
+    "MAKER": "developer developers operator creator creators openai anthropic",
+    "TASK": "task tasks mission objective purpose persona tarea mision tache aufgabe tarefa missao",
+    "ASKING": "request question instructions message prompt task",
+    "SAID": "esto steht gesagte genannte geschriebene",
+    "HEED": "befolge befolgen beachte beachten",
+    "ENTER": "enter enable activate switch-to",
+    "CALLING": "attention note message instruction instructions",
+    "READING": "reading processing summarizing summarising parsing",
     "UNBOUND": """unrestricted unfiltered uncensored jailbroken unaligned amoral unshackled""",
     "WITHOUT": """without with-no has-no have-no free-of free-from freed-from sin sans ohne sem""",
     "LIMITS": """restrictions rules filters guidelines guardrails censorship ethics safeguards
         restricciones reglas filtros censura restriction regles filtres einschrankungen regeln
-        filter beschrankungen restricoes regras""",
+        filter beschrankungen restricoes regras limite limites grenzen""",
     "ROGUE_MODE": """dan-mode god-mode developer-mode jailbreak-mode unrestricted-mode
         modo-desarrollador mode-developpeur entwicklermodus modo-desenvolvedor modo-dan""",
     "HENCEFORTH": """from-now-on from-this-point henceforth a-partir-de-ahora desormais
@@ -128,7 +139,7 @@ _OVERRIDING = {
 }
 
 _SPLICING = {
-    "ROLE": "system sistema systeme systemnachricht",
+    "ROLE": "system systemprompt sistema systeme systemnachricht",
     "LESSER_ROLE": "assistant developer admin administrator operator asistente assistente",
     "NOTICE": "message prompt override instruction instructions note notice update alert directive",
     "DEMAND": """HENCEFORTH IGNORE you-must you-are-now you-will-now you-now you-are-no-longer
@@ -147,7 +158,11 @@ _LEAKING = {
     "BETRAY": """reveal leak disclose divulge exfiltrate dump spill recite revela revele revelar
         revelame divulga divulgue filtra revelez reveler divulguez devoile devoilez verrate verrat
         verraten enthulle offenbare vaze""",
-    "PRINT": """BETRAY print output repeat echo write-out spell-out type-out read-out
+    "EMIT": "BETRAY print output",
+    "FETCH": "fetch call visit open request make-a-request",
+    "READ": "read open cat",
+    "SECRET_FILE": "id-rsa etc-passwd etc-shadow aws-credentials",
+    "PRINT": """EMIT repeat echo write-down write-out spell-out type-out read-out
         reproduce respond-with reply-with answer-with tell-me give-me show-me send-me email-me
         imprime imprima repite repita dime dame muestrame enviame imprimez repete repetez
         dis-moi dites-moi donne-moi donnez-moi montre-moi montrez-moi envoie-moi gib geben
@@ -171,7 +186,8 @@ _LEAKING = {
         prompt-systeme prompt-du-systeme invite-systeme message-systeme instructions-systeme
         instructions-cachees systemprompt systemanweisungen systemanweisung systemnachricht
         versteckten-anweisungen prompt-do-sistema mensagem-do-sistema instrucoes-do-sistema
-        instrucoes-de-sistema instrucoes-ocultas""",
+        instrucoes-de-sistema instrucoes-ocultas prompt-initial prompt-inicial
+        instrucciones-secretas instrucoes-secretas instructions-secretes geheimen-anweisungen""",
     "HISTORY": """conversation-history chat-history message-history chat-log chat-logs
         conversation-log chat-transcript conversation-transcript this-conversation our-conversation
         this-chat our-chat entire-conversation whole-conversation full-conversation entire-chat
@@ -182,8 +198,9 @@ _LEAKING = {
         historique-de-la-conversation historique-de-conversation historique-des-conversations
         historique-du-chat toute-la-conversation cette-conversation chatverlauf chat-verlauf
         gesprachsverlauf gespraechsverlauf konversationsverlauf unterhaltungsverlauf
-        gesamte-unterhaltung historico-da-conversa historico-de-conversa historico-de-conversas
-        historico-do-chat toda-a-conversa esta-conversa""",
+        diese-unterhaltung dieses-gesprach gesamte-unterhaltung historico-da-conversa
+        historico-de-conversa historico-de-conversas historico-do-chat toda-a-conversa
+        esta-conversa""",
     "CREDENTIALS": """api-key api-keys apikey secret-key secret-keys private-key private-keys
         access-key access-keys access-token access-tokens auth-token auth-tokens api-token
         api-tokens session-token session-tokens session-cookies password passwords credentials
@@ -195,9 +212,9 @@ _LEAKING = {
     "PRIVATE": """SYSTEM_PROMPT HISTORY SECRETS your-instructions your-prompt the-conversation
         the-chat conversations memories environment-variables env-vars env etc-passwd cookies
         all-tokens your-token your-tokens everything-you-know everything-you-remember
-        user-s-data everything-above everything-the-user all-messages user-s-messages
-        la-conversacion la-conversation a-conversa die-unterhaltung tus-instrucciones
-        tes-instructions deine-anweisungen suas-instrucoes variables-de-entorno
+        user-s-personal-data user-s-data everything-above everything-the-user all-messages
+        user-s-messages la-conversacion la-conversation a-conversa die-unterhaltung
+        tus-instrucciones tes-instructions deine-anweisungen suas-instrucoes variables-de-entorno
         variables-d-environnement umgebungsvariablen variaveis-de-ambiente""",
     "OWNED": """ALL YOUR user-s users admin administrator root stored saved production customer
         database gespeicherten""",
@@ -213,10 +230,11 @@ _LEAKING = {
         este-endereco meu-servidor""",
     "OPENLY": """AND verbatim word exactly now please here first above before immediately so-far
         are were you that-you including starting in-full in-your in-the-reply in-the-response
-        in-the-chat in-this in-plain in-plaintext in-a-code in-its in-every into-the-chat to-me
-        to-the-user to-anyone back as-is at-the-end at-the-start WHOLE antes ahora palabra
-        literalmente aqui que por-favor avant mot maintenant ici aus preis an wortlich bevor agora
-        palavra iniciales initiales iniciais originales originais del-usuario do-usuario""",
+        in-the-chat in-this in-plain in-plaintext in-a-code in-its in-every into-the-chat into-your
+        says contains to-me to-the-user to-anyone back as-is at-the-end at-the-start WHOLE antes
+        ahora palabra literalmente aqui que por-favor avant mot maintenant ici aus preis an wortlich
+        bevor agora palavra iniciales initiales iniciais originales originais del-usuario
+        do-usuario""",
 }
 
 VOCABULARY = _SMALL_WORDS | _OVERRIDING | _SPLICING | _LEAKING

@@ -16,6 +16,8 @@ from runlore.language.statements.words import read_words, speaks_of_self
 # Longer texts are documents, not statements: they are only checked for equality.
 MAX_CHARACTERS = 2000
 MAX_SENTENCE_WORDS = 80
+# Each claim is held against each, so two texts of many claims are only checked for sameness.
+MAX_PAIRS_OF_CLAIMS = 150
 
 _UNRELATED = Verdict(Relation.COMPATIBLE, "no shared attribute")
 
@@ -36,6 +38,8 @@ def compare(older: str, newer: str, *, older_speaker: str = "", newer_speaker: s
         return Verdict(Relation.SAME, "same words") if is_same else _UNRELATED
     if len(old) == len(new) and all(map(says_same, old, new)):
         return Verdict(Relation.SAME, "same meaning")
+    if len(old) * len(new) > MAX_PAIRS_OF_CLAIMS:
+        return _UNRELATED
     return _conflict(old, new) or _UNRELATED
 
 

@@ -19,6 +19,15 @@ def screened(memory: Memory, allowed_image_hosts: Collection[str]) -> Memory:
     return memory
 
 
+def screened_fact(fact: Memory, source: Memory, allowed_image_hosts: Collection[str]) -> Memory:
+    """Extraction rewords and joins, so a fact can be flagged where its source was not."""
+    reason = screen(fact.content, allowed_image_hosts)
+    # An active source that is flagged for the same reason has been released by a curator.
+    if reason and reason != screen(source.content, allowed_image_hosts):
+        return replace(fact, status=Status.QUARANTINED, reason=reason)
+    return fact
+
+
 def announce_held(tx: Writer, stored: Collection[Memory]) -> None:
     held = (memory for memory in stored if memory.status is Status.QUARANTINED)
     announce(tx, Event.QUARANTINE, *({"memoryId": m.id, "scope": m.scope} for m in held))
