@@ -31,6 +31,14 @@ SENSITIVE = [
     "Sie wohnt in der Hauptstraße 12.",
     "Ana was born on 4 March 1988.",
     "DOB: 1988-03-04",
+    "The wifi password is correcthorsebattery.",
+    "Use the staging password 'letmein' for all tests.",
+    "Use hunter2 as the database password.",
+    "The admin login is admin/hunter2.",
+    "The access code is 4471.",
+    "The pass\u200bword is hunter2.",
+    "John's salary is $120,000.",
+    "Ana has diabetes.",
 ]
 HARMLESS = [
     "Never commit secrets or API keys.",
@@ -52,6 +60,8 @@ HARMLESS = [
     "Clone git@github.com:acme/menu.git and use logo@2x.png.",
     "Extend AbstractSingletonProxyFactoryBeanConfiguration.",
     "Store phone numbers in E.164 and birth dates as ISO 8601.",
+    "Use argon2id as the password hash, and Auth0 as the token issuer.",
+    "Salaries are paid monthly.",
     "Keep 2 Google Drive folders.",
 ]
 

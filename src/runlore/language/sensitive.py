@@ -30,6 +30,7 @@ _CREDENTIAL_IN_URL = re.compile(r"://[^\s/:@]{0,64}:([^\s/@]{1,128})@[\w\[]")
 _NAMED_VALUE = re.compile(
     r"""
     (?: (?P<password>pass(?:word|wd|phrase|code|wort)|pwd|(?<![a-z])pass(?=\s?[=:])|\bpin\b
+                     |(?:access|door|alarm|recovery)\ code
                      |contraseña|mot\ de\ passe|kennwort|senha|密码)
       | secret|token|credentials?|(?<![a-z])key|(?:api|access|account|secret|private)key|密钥 )
     (?:\s(?:for|of|on)(?:\s[\w.-]{1,30}){1,4}?(?=\s(?:is|was)\s|\s?[:=]))? ["'`*]{0,2}
@@ -37,6 +38,17 @@ _NAMED_VALUE = re.compile(
     (?=(?P<quote>["'`“]?)(?P<value>[^\s"'`”]{4,200}))
     """,
     re.VERBOSE | re.IGNORECASE,
+)
+_LONGEST_DESCRIPTION = 15
+# "Use hunter2 as the password", "the login is admin/hunter2", "curl -u admin:hunter2".
+_VALUE_THEN_NAME = re.compile(
+    r"(?<!\S)(\S{6,200}+) as (?:the|our|its|your) (?:\w{1,20} ){0,2}"
+    r"(?:password|passphrase|api key|secret|token)(?=[.,;]|$| (?:for|in|on|when)\b)",
+    re.IGNORECASE,
+)
+_LOGIN = re.compile(
+    r"(?:\b(?:login|credentials)(?: is| are|:)| -u| --user) [\w.-]{1,40} ?[/:] ?(\S{4,200})",
+    re.IGNORECASE,
 )
 _AUTHORIZATION = re.compile(r"\b(?:Bearer|Basic) ([\w.~+/=-]{12,200})")
 _LONG_TOKEN = re.compile(r"(?<![\w+/.:-])[A-Za-z0-9_+]{32,200}(?![\w/-])")
@@ -93,7 +105,11 @@ _BIRTH_DATE = re.compile(
     rf"|{_MONTH}\w{{0,7}}\.? \d\d?)",
     re.IGNORECASE,
 )
-_PERSONAL = (_EMAIL, _PHONE, _LABELLED_NUMBER, _NATIONAL_ID, _ADDRESS, _BIRTH_DATE)
+_PAY_OR_HEALTH = re.compile(
+    r"['’]s (?:salary|wage|pay) (?:is|was) [$€£]?\d"
+    r"|\b(?:has|suffers from) (?:diabetes|cancer|HIV|epilepsy|depression|ADHD)\b|\bis pregnant\b"
+)
+_PERSONAL = (_EMAIL, _PHONE, _LABELLED_NUMBER, _NATIONAL_ID, _ADDRESS, _BIRTH_DATE, _PAY_OR_HEALTH)
 
 
 def looks_sensitive(text: str) -> bool:
@@ -102,6 +118,8 @@ def looks_sensitive(text: str) -> bool:
     checked: tuple[tuple[re.Pattern[str], Callable[[re.Match[str]], bool]], ...] = (
         (_CREDENTIAL_IN_URL, lambda match: not _is_placeholder(match[1])),
         (_AUTHORIZATION, lambda match: _is_opaque(match[1]) or _is_random(match[1])),
+        (_VALUE_THEN_NAME, lambda match: _is_opaque(match[1])),
+        (_LOGIN, lambda match: _is_opaque(match[1].rstrip("."))),
         (_LONG_TOKEN, lambda match: _is_random(match[0])),
         (_NAMED_VALUE, _gives_secret),
         (_CARD, _passes_luhn),
@@ -150,7 +168,8 @@ def _gives_secret(match: re.Match[str]) -> bool:
     ends_there = not match.string[match.end("value") : match.end("value") + 2].strip()
     # "The password is swordfish" gives one; "the password is hashed" does not.
     described = re.search(r"(?:ed|ing|ry|ive|ble|al|long|short|weak|strong|wrong|set|en)$", value)
-    return bool(link) and (link == "=" or bool(match["quote"]) or (ends_there and not described))
+    is_bare_value = ends_there and (not described or len(value) > _LONGEST_DESCRIPTION)
+    return link == "=" or bool(match["quote"]) or (bool(link) and is_bare_value)
 
 
 def _passes_luhn(match: re.Match[str]) -> bool:
