@@ -28,7 +28,10 @@ _START_SECONDS = 180
 # Importing is most of a start, so servers are forked from a process that has done only that.
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(
-    ["runlore.server.serve", "psycopg", "httpx2", "huggingface_hub.file_download"]
+    [
+        *(__name__, "runlore.server.mcp.http", "alembic.command", "huggingface_hub.file_download"),
+        *("sqlalchemy.dialects.sqlite", "sqlalchemy.dialects.postgresql"),
+    ]
 )
 
 
