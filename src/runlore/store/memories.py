@@ -101,7 +101,9 @@ def copies(db: Reader, turn_ids: Iterable[str]) -> list[Memory]:
 def twin(db: Reader, fact: Memory) -> Memory | None:
     """Another fact with the same text, scope and status."""
     same_text = MEMORIES.read(db.run(_TWIN, digest=fact.digest))
-    return next((m for m in same_text if m.status is fact.status and m.id != fact.id), None)
+    # An archive chooses its turns' digests, so an equal one is no proof of kind or scope.
+    alike = (m for m in same_text if (m.kind, m.scope) == (fact.kind, fact.scope))
+    return next((m for m in alike if m.status is fact.status and m.id != fact.id), None)
 
 
 def superseded_by(db: Reader, ids: Iterable[str]) -> list[Memory]:
