@@ -38,6 +38,11 @@ _SESSION = (
     # Queries are short, and each has an index. A plan that was cached while a table was small
     # would go on reading all of it.
     "enable_seqscan = off",
+    "enable_hashjoin = off",
+    "enable_mergejoin = off",
+    # Planned for its own values, a query takes a tenant that is newer than the statistics for
+    # one row, and reads all of that tenant to find anything in it.
+    "plan_cache_mode = force_generic_plan",
     "jit = off",
     "max_parallel_workers_per_gather = 0",
 )

@@ -30,6 +30,15 @@ def _table(name: str, *parts: sa.schema.SchemaItem) -> sa.Table:
     return sa.Table(name, metadata, key("tenant"), *parts)
 
 
+def _lookup(name: str, first: str, *rest: str) -> Index:
+    """An index that PostgreSQL can use only for a query that names `first`.
+
+    It takes a tenant that its statistics have not met for one row, and would otherwise read all of
+    that tenant through whichever index is smallest.
+    """
+    return Index(name, "tenant", first, *rest, postgresql_where=sa.text(f"{first} IS NOT NULL"))
+
+
 tenants = _table(
     "tenants",
     # Each write takes the next number. Taking it is also the tenant's write lock.
@@ -110,12 +119,12 @@ memories = _table(
     # Last, so that reading the other columns never walks a long text.
     required("metadata", JSON),
     required("content"),
-    Index("memories_by_change", "tenant", "scope", "kind", "changed"),
-    Index("memories_by_status", "tenant", "status", "scope", "arrival"),
-    Index("memories_by_type", "tenant", "type", "changed"),
-    Index("memories_by_digest", "tenant", "digest"),
-    Index("memories_by_run", "tenant", "scope", "kind", "run_id", "changed"),
-    Index("memories_by_successor", "tenant", "superseded_by"),
+    _lookup("memories_by_change", "scope", "kind", "changed"),
+    _lookup("memories_by_status", "status", "scope", "arrival"),
+    _lookup("memories_by_type", "type", "changed"),
+    _lookup("memories_by_digest", "digest"),
+    _lookup("memories_by_run", "scope", "kind", "run_id", "changed"),
+    _lookup("memories_by_successor", "superseded_by"),
     Index("memories_by_model", "embedded_with"),
 )
 
@@ -135,8 +144,8 @@ tombstones = _table(
     key("id"),
     required("scope"),
     required("changed", BigInteger),
-    Index("tombstones_by_scope", "tenant", "scope", "changed"),
-    Index("tombstones_by_change", "tenant", "changed"),
+    _lookup("tombstones_by_scope", "scope", "changed"),
+    _lookup("tombstones_by_change", "changed"),
 )
 
 retired_turns = _table(
@@ -154,8 +163,8 @@ lineage = _table(
     optional("episode_id"),
     required("arrival", BigInteger),
     optional("wording"),
-    Index("lineage_by_source", "tenant", "source_id"),
-    Index("lineage_by_episode", "tenant", "episode_id"),
+    _lookup("lineage_by_source", "source_id"),
+    _lookup("lineage_by_episode", "episode_id"),
 )
 
 links = _table(
@@ -166,8 +175,8 @@ links = _table(
     required("other_scope"),
     optional("conflict"),
     required("arrival", BigInteger),
-    Index("links_by_other", "tenant", "other_id"),
-    Index("links_by_scope", "tenant", "scope", "arrival"),
+    _lookup("links_by_other", "other_id"),
+    _lookup("links_by_scope", "scope", "arrival"),
 )
 
 episodes = _table(
@@ -194,9 +203,9 @@ episodes = _table(
     optional("goal"),
     optional("instructions"),
     optional("summary"),
-    Index("episodes_by_thread", "tenant", "thread", "arrival"),
-    Index("episodes_by_scope", "tenant", "scope", "arrival"),
-    Index("episodes_by_previous", "tenant", "previous_id"),
+    _lookup("episodes_by_thread", "thread", "arrival"),
+    _lookup("episodes_by_scope", "scope", "arrival"),
+    _lookup("episodes_by_previous", "previous_id"),
     Index("episodes_by_due", "due_at"),
 )
 
@@ -205,7 +214,7 @@ events = _table(
     key("episode_id"),
     key("memory_id"),
     required("arrival", BigInteger),
-    Index("events_by_memory", "tenant", "memory_id"),
+    _lookup("events_by_memory", "memory_id"),
 )
 
 procedures = _table(
@@ -222,7 +231,7 @@ procedures = _table(
     required("goal"),
     required("steps", Steps),
     required("pitfalls", Strings),
-    Index("procedures_by_scope", "tenant", "scope", "arrival"),
+    _lookup("procedures_by_scope", "scope", "arrival"),
 )
 
 # The answers that a repeated request gets again.

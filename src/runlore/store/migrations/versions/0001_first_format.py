@@ -52,9 +52,9 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("tenant", "id"),
     )
     op.create_index("episodes_by_due", "episodes", ["due_at"])
-    op.create_index("episodes_by_previous", "episodes", ["tenant", "previous_id"])
-    op.create_index("episodes_by_scope", "episodes", ["tenant", "scope", "arrival"])
-    op.create_index("episodes_by_thread", "episodes", ["tenant", "thread", "arrival"])
+    _add_lookup("episodes_by_previous", "episodes", "previous_id")
+    _add_lookup("episodes_by_scope", "episodes", "scope", "arrival")
+    _add_lookup("episodes_by_thread", "episodes", "thread", "arrival")
     op.create_table(
         "events",
         sa.Column("tenant", sa.Text(), nullable=False),
@@ -63,7 +63,7 @@ def upgrade() -> None:
         sa.Column("arrival", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("tenant", "episode_id", "memory_id"),
     )
-    op.create_index("events_by_memory", "events", ["tenant", "memory_id"])
+    _add_lookup("events_by_memory", "events", "memory_id")
     op.create_table(
         "grants",
         sa.Column("tenant", sa.Text(), nullable=False),
@@ -124,8 +124,8 @@ def upgrade() -> None:
         sa.Column("wording", sa.Text()),
         sa.PrimaryKeyConstraint("tenant", "derived_id", "source_id"),
     )
-    op.create_index("lineage_by_episode", "lineage", ["tenant", "episode_id"])
-    op.create_index("lineage_by_source", "lineage", ["tenant", "source_id"])
+    _add_lookup("lineage_by_episode", "lineage", "episode_id")
+    _add_lookup("lineage_by_source", "lineage", "source_id")
     op.create_table(
         "links",
         sa.Column("tenant", sa.Text(), nullable=False),
@@ -137,8 +137,8 @@ def upgrade() -> None:
         sa.Column("arrival", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("tenant", "memory_id", "other_id"),
     )
-    op.create_index("links_by_other", "links", ["tenant", "other_id"])
-    op.create_index("links_by_scope", "links", ["tenant", "scope", "arrival"])
+    _add_lookup("links_by_other", "links", "other_id")
+    _add_lookup("links_by_scope", "links", "scope", "arrival")
     op.create_table(
         "memories",
         sa.Column("tenant", sa.Text(), nullable=False),
@@ -171,13 +171,13 @@ def upgrade() -> None:
         sa.Column("content", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("tenant", "id"),
     )
-    op.create_index("memories_by_change", "memories", ["tenant", "scope", "kind", "changed"])
-    op.create_index("memories_by_digest", "memories", ["tenant", "digest"])
+    _add_lookup("memories_by_change", "memories", "scope", "kind", "changed")
+    _add_lookup("memories_by_digest", "memories", "digest")
     op.create_index("memories_by_model", "memories", ["embedded_with"])
-    op.create_index("memories_by_run", "memories", ["tenant", "scope", "kind", "run_id", "changed"])
-    op.create_index("memories_by_status", "memories", ["tenant", "status", "scope", "arrival"])
-    op.create_index("memories_by_successor", "memories", ["tenant", "superseded_by"])
-    op.create_index("memories_by_type", "memories", ["tenant", "type", "changed"])
+    _add_lookup("memories_by_run", "memories", "scope", "kind", "run_id", "changed")
+    _add_lookup("memories_by_status", "memories", "status", "scope", "arrival")
+    _add_lookup("memories_by_successor", "memories", "superseded_by")
+    _add_lookup("memories_by_type", "memories", "type", "changed")
     op.create_table(
         "procedures",
         sa.Column("tenant", sa.Text(), nullable=False),
@@ -195,7 +195,7 @@ def upgrade() -> None:
         sa.Column("pitfalls", sa.JSON(), nullable=False),
         sa.PrimaryKeyConstraint("tenant", "id"),
     )
-    op.create_index("procedures_by_scope", "procedures", ["tenant", "scope", "arrival"])
+    _add_lookup("procedures_by_scope", "procedures", "scope", "arrival")
     op.create_table(
         "receipts",
         sa.Column("tenant", sa.Text(), nullable=False),
@@ -239,8 +239,8 @@ def upgrade() -> None:
         sa.Column("changed", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("tenant", "id"),
     )
-    op.create_index("tombstones_by_change", "tombstones", ["tenant", "changed"])
-    op.create_index("tombstones_by_scope", "tombstones", ["tenant", "scope", "changed"])
+    _add_lookup("tombstones_by_change", "tombstones", "changed")
+    _add_lookup("tombstones_by_scope", "tombstones", "scope", "changed")
     op.create_table(
         "vectors",
         sa.Column("tenant", sa.Text(), nullable=False),
@@ -265,6 +265,11 @@ def upgrade() -> None:
     )
     if op.get_bind().dialect.name == "postgresql":
         _add_search_tables()
+
+
+def _add_lookup(name: str, table: str, *columns: str) -> None:
+    named = sa.text(f"{columns[0]} IS NOT NULL")
+    op.create_index(name, table, ["tenant", *columns], postgresql_where=named)
 
 
 def _add_search_tables() -> None:
