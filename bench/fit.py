@@ -16,30 +16,32 @@ from scipy.special import expit
 
 from bench.cached_embedder import CachedEmbedder
 from bench.conversations import TOP, family, read_conversations, read_workspace_facts, shelve
+from bench.made_questions import among_few, at_once, in_bursts, lookups
 from runlore.index.columns import best
-from runlore.language.sentences import split_sentences
-from runlore.language.terms import terms
 from runlore.memory.recall import rank
 from runlore.memory.recall.query import read_query
 from runlore.memory.recall.signals import measure
 from runlore.model.clock import system_clock
 from runlore.model.memory import Kind
 
-# How much each kind of question counts. The last four keep the weights honest where the files' own
-# questions do not go: exact words, a few unrelated turns, and a workspace's facts, both as facts
-# and as the turns of one session.
-SHARES = {"locomo": 0.54, "beam": 0.27, "lookup": 0.05, "few": 0.06, "facts": 0.04, "said": 0.04}
+# How much each kind of question counts. The last five keep the weights honest where the files' own
+# questions do not go: short messages in a row, exact words, a few unrelated turns, and a
+# workspace's facts, both as facts and as the turns of one session.
+SHARES = {
+    **{"locomo": 0.48, "beam": 0.25},
+    **{"bursts": 0.1, "lookup": 0.04, "few": 0.05, "facts": 0.04, "said": 0.04},
+}
 MADE_A_FILE = 30
 # No question tells these apart from others, or is about a second user, so they are not fitted.
-# A turn's own match has a floor, or it would not stand out in a memory of one short session.
+# In a memory of one short session, a match must stand out, and an answer above its question.
 BOUNDS = {
     "fact": (1.0, 1.0),
     "doubt": (-1.5, -1.5),
     "someone_else": (-3.0, -3.0),
     "identifier": (3.0, 3.0),
     "other_script": (6.0, 6.0),
-    "question": (-np.inf, -0.5),
     "meaning": (2.5, np.inf),
+    "only_asks": (-np.inf, -1.2),
     # The workspace's queries avoid its facts' words more than real ones do.
     "words_of_fact": (-1.2, np.inf),
 }
@@ -61,48 +63,21 @@ def ask(text, shelf, embedder):
     return query, rank.gather(query, [shelf], TOP, lambda _: True)
 
 
-def lookups(turns, chance):
-    """A few words of one sentence, from anywhere in anyone's turn, that no other turn has."""
-    held = [set(terms(turn["text"])) for turn in turns]
-    while True:
-        turn = chance.choice(turns)
-        start, end = chance.choice(list(split_sentences(turn["text"])))
-        words = [word for word in turn["text"][start:end].split() if terms(word)]
-        if len(words) >= 5:
-            picked = sorted(chance.sample(range(len(words)), chance.randint(3, 5)))
-            question = " ".join(words[at].strip("*.,:!?") for at in picked)
-            if sum(map(set(terms(question)).issubset, held)) == 1:
-                yield {"question": question, "evidence": [turn["id"]]}
-
-
-def among_few(conversation, embedder, chance):
-    """A question's one answer among other turns of its speaker, all said in one go."""
-    turns = {turn["id"]: turn for turn in conversation["turns"]}
-    single = [each for each in conversation["questions"] if len(each["evidence"]) == 1]
-    for question in single[:MADE_A_FILE]:
-        answer = turns[question["evidence"][0]]
-        others = [t for t in turns.values() if t["role"] == answer["role"] and t is not answer]
-        few = chance.sample([answer, *chance.sample(others, 24)], 25)
-        together = {"session": "one", "timestamp": answer["timestamp"]}
-        yield question, shelve([turn | together for turn in few], embedder)
-
-
 def read_cases(conversations, shelves, embedder):
     for name, conversation in conversations.items():
         chance, whole = random.Random(name), shelves[name]
-        made = islice(lookups(conversation["turns"], chance), MADE_A_FILE)
-        for kind, question, shelf in (
-            *((family(name), question, whole) for question in conversation["questions"]),
-            *(("lookup", question, whole) for question in made),
-            *(("few", *each) for each in among_few(conversation, embedder, chance)),
-        ):
+        asked = [(family(name), question, whole) for question in conversation["questions"]]
+        for question in islice(lookups(conversation["turns"], chance), MADE_A_FILE):
+            asked.append(("lookup", question, whole))
+        for question, turns in islice(among_few(conversation, chance), MADE_A_FILE):
+            asked.append(("few", question, shelve(turns, embedder)))
+        if family(name) == "locomo":
+            turns, questions = in_bursts(conversation)
+            shelf = shelve(turns, embedder)
+            asked += [("bursts", question, shelf) for question in questions]
+        for kind, question, shelf in asked:
             yield read_case(name, kind, question["question"], question["evidence"], shelf, embedder)
     yield from workspace_cases(list(conversations), embedder)
-
-
-def at_once(texts):
-    together = {"role": "user", "session": "one", "timestamp": "2024-01-01T00:00:00Z"}
-    return [{"id": text, "text": text, **together} for text in texts]
 
 
 def workspace_cases(files, embedder):

@@ -77,9 +77,11 @@ def main():
             peer.add(request["scope"], id, text)
         answers = []
         for query in request.get("queries", ()):
-            started = time.perf_counter()
+            clock = getattr(time, request["clock"])
+            started = clock()
             found = peer.search(request["scope"], query, request["top"])
-            answers.append({"seconds": time.perf_counter() - started, "found": found})
+            answers.append(clock() - started)
+            assert len(found) == request["top"], found
         print(json.dumps(answers), flush=True)
 
 

@@ -29,12 +29,9 @@ class Peer:
         """`texts` maps ids to texts."""
         self._ask(scope=scope, texts=texts)
 
-    def search(self, scope, queries):
-        """For each query, the ids `found` and the `seconds` that it took in the peer's process."""
-        return self._ask(scope=scope, queries=queries, top=TOP)
-
-    def seconds(self, scope, queries):
-        return [answer["seconds"] for answer in self.search(scope, queries)]
+    def seconds(self, clock, scope, queries):
+        """How long each search took in the peer's own process, by a clock of the module `time`."""
+        return self._ask(scope=scope, queries=queries, top=TOP, clock=clock)
 
     def _ask(self, **request):
         print(json.dumps(request), file=self._process.stdin, flush=True)

@@ -1,6 +1,6 @@
 """Recall, ingest and memory, against embedding alone and beside other stores.
 
-python -m bench.speed [SHARED_DIR] [--only PART ...] [--scale 0.1] [--queries N]
+python -m bench.speed [SHARED_DIR] [--only PART ...] [--scale 0.1] [--cpu-time]
 """
 
 import argparse
@@ -36,12 +36,12 @@ _BATCH = 20
 _ROUNDS_OF_MEM0 = 2
 
 
-def timed(ask):
+def timed(clock, ask):
     def each_of(queries):
         for query in queries:
-            started = time.perf_counter()
+            started = clock()
             ask(query)
-            yield time.perf_counter() - started
+            yield clock() - started
 
     return each_of
 
@@ -69,7 +69,7 @@ def report(title, milliseconds, targets=None):
 
 @contextmanager
 def server(data):
-    """`runlore serve`. Gives a function that recalls from it, and one that gives its peak size."""
+    """`runlore serve`. Gives a function that recalls from it, and its process id."""
     command = [sys.executable, "-m", "runlore"]
     names = ["--tenant", DEFAULT_TENANT, "--user", DEFAULT_USER, "--capabilities", "memory:read"]
     key = subprocess.check_output([*command, "keys", "create", "--data", data, *names], text=True)
@@ -90,10 +90,6 @@ def server(data):
             status, found = send("POST", "/recall", json.dumps({"q": query, "top_k": TOP}).encode())
             assert status == 200 and not found["active_tier_error"], found
 
-        def megabytes():
-            status = Path(f"/proc/{process.pid}/status").read_text()
-            return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) * 1024 / 1e6
-
         try:
             while process.poll() is None:
                 with suppress(ConnectionError):
@@ -101,9 +97,19 @@ def server(data):
                         break
                 connection.close()
                 time.sleep(0.2)
-            yield recall, megabytes
+            yield recall, process.pid
         finally:
             process.terminate()
+
+
+def peak_megabytes(pid):
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) * 1024 / 1e6
+
+
+def cpu_time_with(pid):
+    """Of this process and another, whose clock Linux numbers in this way."""
+    return time.process_time() + time.clock_gettime(~pid << 3 | 2)
 
 
 class Bench:
@@ -111,6 +117,8 @@ class Bench:
         self._corpus = Corpus(options.shared, CachedEmbedder())
         self._queries = self._corpus.questions(options.queries)
         self._scale, self._folder, self._peers = options.scale, folder, options.peers
+        self._clock = "process_time" if options.cpu_time else "perf_counter"
+        self._timed = partial(timed, getattr(time, self._clock))
         self._embedder = Embedder()
         self._embedder.wait()
 
@@ -128,9 +136,11 @@ class Bench:
         size = self._size(2_000)
         with Memory(self._store({"project:bench": range(size)}, close=True)) as memory:
             contenders = {
-                EMBEDDING: timed(self._embedder.embed_query),
-                "turns and facts (/recall)": timed(partial(memory.search, top_k=TOP)),
-                "every level (/v1/memory/recall)": timed(partial(memory.recall, workspace="bench")),
+                EMBEDDING: self._timed(self._embedder.embed_query),
+                "turns and facts (/recall)": self._timed(partial(memory.search, top_k=TOP)),
+                "every level (/v1/memory/recall)": self._timed(
+                    partial(memory.recall, workspace="bench")
+                ),
             }
             took = medians(contenders, self._queries)
         targets = dict.fromkeys(list(took)[1:], 2)
@@ -142,8 +152,8 @@ class Bench:
         beside = f"beside {100 * users:,} turns of {users:,} users"
         with Memory(self._store(small)) as alone, Memory(self._store(small | others)) as crowded:
             contenders = {
-                "alone": timed(partial(alone.search, top_k=TOP)),
-                beside: timed(partial(crowded.search, top_k=TOP)),
+                "alone": self._timed(partial(alone.search, top_k=TOP)),
+                beside: self._timed(partial(crowded.search, top_k=TOP)),
             }
             report("Recall among 100 turns", medians(contenders, self._queries), {beside: 1.3})
 
@@ -167,29 +177,32 @@ class Bench:
             took = defaultdict(list)
             for batch in batches:
                 for name, way in ways.items():
-                    took[name] += timed(way)([batch])
+                    took[name] += self._timed(way)([batch])
         means = {name: 1000 * statistics.mean(seconds) for name, seconds in took.items()}
         report(f"Ingest of a batch of {_BATCH}", means, dict.fromkeys(list(ways)[1:], 1.5))
 
     def _one_scope(self, size, in_process, over_http, most_megabytes, others):
         data = self._store({OWN: range(size)})
         texts = {str(n): turn["text"] for n, turn in enumerate(self._corpus.turns(range(size)))}
-        with Memory(data) as memory, server(data) as (recall, megabytes):
+        with Memory(data) as memory, server(data) as (recall, pid):
+            clock = (
+                partial(cpu_time_with, pid) if self._clock == "process_time" else time.perf_counter
+            )
             contenders = {
-                EMBEDDING: timed(self._embedder.embed_query),
-                "in process": timed(partial(memory.search, top_k=TOP)),
-                "over HTTP": timed(recall),
+                EMBEDDING: self._timed(self._embedder.embed_query),
+                "in process": self._timed(partial(memory.search, top_k=TOP)),
+                "over HTTP": timed(clock, recall),
             }
             for peer in others:
                 peer.add(f"s{size}", texts)
-                contenders[peer.title] = partial(peer.seconds, f"s{size}")
+                contenders[peer.title] = partial(peer.seconds, self._clock, f"s{size}")
             took = medians(contenders, self._queries)
             targets = {"in process": in_process, "over HTTP": over_http}
             report(f"Recall among {size:,} turns", took, {k: v for k, v in targets.items() if v})
             for peer in others:
                 print(f"  {peer.title} takes {took[peer.title] / took['in process']:.1f}x as long")
             target = f", target {most_megabytes} MB" if most_megabytes else ""
-            print(f"  the server's peak memory is {megabytes():.0f} MB{target}", flush=True)
+            print(f"  the server's peak memory is {peak_megabytes(pid):.0f} MB{target}", flush=True)
 
     def _size(self, full):
         return max(_BATCH, round(full * self._scale))
@@ -208,6 +221,7 @@ def main():
     parser.add_argument("--peers", nargs="*", choices=peers.PEERS, default=list(peers.PEERS))
     parser.add_argument("--scale", type=float, default=1, help="a factor on every size")
     parser.add_argument("--queries", type=int, default=200)
+    parser.add_argument("--cpu-time", action="store_true", help="for a machine that is busy")
     options = parser.parse_args()
     if given := [name for name in os.environ if re.match("RUNLORE_(?!TEST_)", name)]:
         parser.error(f"it measures the default settings, so unset {', '.join(given)}")

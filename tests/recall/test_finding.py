@@ -125,9 +125,9 @@ def test_explain_gives_the_points_that_make_the_order(menu):
 
 def test_confidence_is_low_when_memory_holds_no_answer(menu):
     unknown = ["What is the capital of Peru?", "my dog's name", "how do we handle GDPR requests?"]
-    assert max(menu.recall(query)["confidence"] for query in unknown) < 0.3
+    assert max(menu.recall(query)["confidence"] for query in unknown) < 0.2
     assert menu.recall("how are allergens stored?")["confidence"] > 0.8
-    assert min(menu.recall(query)["confidence"] for query in FACTS) > 0.3
+    assert min(menu.recall(query)["confidence"] for query in FACTS) > 0.2
     assert menu.recall("anything", workspace="empty")["confidence"] == 0
 
 

@@ -35,6 +35,8 @@ _FIRST_ROW, _ROWS, _TRAITS = range(3)
 _BYTES_A_MEMORY = 1_300
 _BYTES_WHEN_EMPTY = 3_000
 _BLANKS_ALLOWED = 256
+# The answer to one of the best matches can come several messages later.
+_FOLLOWED, _FOLLOWING = 6, 3
 # What `neighbours` reads of a text and of the postings, so that its cost stays flat.
 NEIGHBOURS_READ = 2_000
 _POSTINGS = 4_000
@@ -145,6 +147,7 @@ class Shelf:
             return self._vectors.nearest(probe.vector, count, among)
 
         found: set[int] = set()
+        leaders: list[int] = []
         kept_rows = None
         dated = self._rows_within(probe.periods) if probe.periods else None
         for search in (by_words, by_vector):
@@ -155,11 +158,13 @@ class Shelf:
                     kept_rows = self._rows_of(self._slots[self._kept(self._memories, probe)])[0]
                 kept = self._owners(search, probe.depth, kept_rows)
             found.update(kept)
+            leaders += kept[:_FOLLOWED]
             if dated is not None and len(dated):
                 found.update(self._kept(self._owners(search, probe.depth // 3, dated), probe))
         newest = (slot for slot, memory in reversed(self._memories.items()) if probe.keep(memory))
         found.update(islice(newest, max(NEWEST, probe.depth - len(found))))
         beside = set(self._threads.links(list(found))[:, :2].ravel().tolist())
+        beside.update(self._threads.following(leaders, _FOLLOWING))
         return sorted([*found, *self._kept(beside - found - {NOBODY}, probe)])
 
     def _rows_of(self, columns: Indices) -> tuple[Indices, Indices]:

@@ -1,7 +1,7 @@
 """The order of the turns in each session."""
 
 from bisect import bisect_left
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from datetime import datetime
 
 import numpy as np
@@ -49,6 +49,14 @@ class Threads:
     def links(self, slots: Indices | list[int]) -> Indices:
         """A row for each slot: the one before, the one after, and its session."""
         return self._links.take(slots, axis=0)
+
+    def following(self, slots: list[int], count: int) -> Iterator[int]:
+        """So many turns after each of some slots."""
+        for slot in slots:
+            for _ in range(count):
+                if (slot := self._links.item(slot, 1)) == NOBODY:
+                    break
+                yield slot
 
     def _join(self, first: int, second: int) -> None:
         if first != NOBODY:

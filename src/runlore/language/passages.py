@@ -11,6 +11,8 @@ _BREAKS = tuple(
     re.compile(f".*(?:{mark})", re.DOTALL)
     for mark in (r"\n\s*\n", r"[^\d\s][.!?][\"'”’)*]?\s|[。！？]|\n", r"[,;:]\s|[，；、]", r"\s")
 )
+_SENTENCE = _BREAKS[1]
+_SHORTEST = 24
 _VISIBLE = re.compile(r"\S")
 
 
@@ -26,6 +28,10 @@ def split_passages(text: str, start: int = 0) -> Iterator[tuple[int, int]]:
             earliest = start + (end - start) // 3
             breaks = (pattern.match(text, earliest, end) for pattern in _BREAKS)
             end = next((found.end() for found in breaks if found), end)
+        elif start > PASSAGE_BYTES:
+            # A long text often ends with its point, which must not drown in what it quotes.
+            before = _SENTENCE.match(text, start + _SHORTEST, len(text) - _SHORTEST)
+            end = before.end() if before else end
         yield start, end
         start = end
 

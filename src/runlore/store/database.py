@@ -23,6 +23,7 @@ _NEXT_SEQUENCE = (
     .values(sequence=tenants.c.sequence + 1)
     .returning(tenants.c.sequence)
 )
+_IDLE_CONNECTIONS = 4
 # An arbitrary number that names the lock for what concerns no single tenant.
 _STORE_LOCK = 0x52756E6C
 # PostgreSQL calls it an internal error when a standby is written to, as during a failover.
@@ -37,6 +38,11 @@ _OUTAGES = (
 def _first_line(error: BaseException) -> str:
     """The driver's own words, without the statement or the row that they concern."""
     return str(getattr(error, "orig", error)).partition("\n")[0].rstrip(".")
+
+
+def _unavailable(error: BaseException) -> Unavailable:
+    message = f"The store is unavailable ({_first_line(error)}). Try again shortly."
+    return Unavailable(message, code="store_unavailable")
 
 
 @contextmanager
@@ -57,6 +63,7 @@ class Store:
         self.engine = engine
         self.clock = clock
         self.embedded = engine.dialect.name == "sqlite"
+        self._idle: list[sa.Connection] = []
         # Threads queue here, where waiting is cheap, and not in the database.
         self._turns: defaultdict[str | None, threading.Lock] = defaultdict(threading.Lock)
         # Grows when a connection is lost. The server that answers next may have an older state,
@@ -82,6 +89,8 @@ class Store:
         return store
 
     def close(self) -> None:
+        while self._idle:
+            self._idle.pop().close()
         self.engine.dispose()
 
     @contextmanager
@@ -91,15 +100,30 @@ class Store:
             with self.engine.connect() as connection:
                 yield connection
         except _OUTAGES as error:
-            raise Unavailable(
-                f"The store is unavailable ({_first_line(error)}). Try again shortly.",
-                code="store_unavailable",
-            ) from error
+            raise _unavailable(error) from error
 
     @contextmanager
     def read(self, tenant: str) -> Iterator[Reader]:
-        with self.connect() as connection:
+        if not self.embedded:
+            with self.connect() as connection:
+                yield Reader(connection, tenant)
+            return
+        # A few connections stay out of the pool, which takes longer to lend one than a read takes.
+        try:
+            connection = self._idle.pop()
+        except IndexError:
+            connection = None
+        try:
+            connection = connection or self.engine.connect()
             yield Reader(connection, tenant)
+            if len(self._idle) < _IDLE_CONNECTIONS and not connection.invalidated:
+                self._idle.append(connection)
+                connection = None
+        except _OUTAGES as error:
+            raise _unavailable(error) from error
+        finally:
+            if connection:
+                connection.close()
 
     @contextmanager
     def snapshot(self) -> Iterator[sa.Connection]:

@@ -113,9 +113,9 @@ class _Wording:
 
 def _lead(item: Item) -> str:
     """Only plain characters, since a label can be a caller's own words."""
-    label = _PLAIN.sub(" ", item.label[:_LABEL_CHARACTERS]).strip() if item.label else None
-    known = filter(None, (item.at.date().isoformat() if item.at else None, label))
-    return f"- [{item.id}] {' '.join(known)}".rstrip() + ": "
+    day = f" {item.at.date()}" if item.at else ""
+    label = _PLAIN.sub(" ", (item.label or "")[:_LABEL_CHARACTERS]).strip()
+    return f"- [{item.id}]{day} {label}".rstrip() + ": "
 
 
 def _fit(lead: str, text: str, tokens: int) -> tuple[str, int] | None:

@@ -21,7 +21,7 @@ _FITTED = json.loads(files(__package__).joinpath("weights.json").read_bytes())
 WEIGHTS: Mapping[str, float] = _FITTED["signals"]
 _ANSWERED: Mapping[str, float] = _FITTED["answered"]
 
-_DEPTH = 40
+_DEPTH = 32
 # Each so many points behind the best hit divide relevance by e.
 _POINTS_A_STEP = 5.0
 _LEADERS = 3

@@ -4,13 +4,14 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from runlore.index.candidates import Keep
+from runlore.language.screening import screen
 from runlore.memory.recall import finding
 from runlore.memory.recall.context import Item, Section, render
 from runlore.memory.recall.procedures import GOALS_READ, procedure_item, recall_procedures
 from runlore.memory.recall.query import read_query
 from runlore.memory.recall.rank import Hit, confidence, rank
 from runlore.memory.service import Service
-from runlore.memory.views import memory_fields
+from runlore.memory.views import WITHHELD, memory_fields
 from runlore.model.access import Caller, Capability
 from runlore.model.lineage import Link
 from runlore.model.scopes import CONVENTIONS, workspace_scope
@@ -92,7 +93,7 @@ def _episodes(db: Reader, hits: Sequence[Hit], request: Recall) -> list[Recalled
     return [
         RecalledEpisode(
             id=id,
-            run_id=episode.run_id,
+            run_id=WITHHELD if screen(episode.run_id) else episode.run_id,
             goal=episode.goal,
             outcome=episode.outcome,
             success_score=episode.score,

@@ -121,7 +121,6 @@ def _kind_of_text(query: Query, pool: Pool, meaning: Floats, is_turn: Marks) -> 
     for asked, trait, name in _TELLING:
         if asked in query.asks:
             yield name, _has(pool, trait)
-    yield "question", _has(pool, Trait.ENDS_ASKING)
     if np.count_nonzero(wishes := _has(pool, Trait.STANDING) & is_turn):
         yield "standing_wish", wishes * np.sqrt(np.maximum(meaning, 0))
 
@@ -167,6 +166,7 @@ def _in_conversation(
     yield "first_person", _has(pool, Trait.FIRST_PERSON) & is_turn
     substance = np.minimum(pool.traits >> SUBSTANCE_SHIFT, _MOST_SUBSTANCE) * is_turn
     yield "substance", np.sqrt(substance / _MOST_SUBSTANCE)
+    yield "small_talk", is_turn / (1 + substance)
 
 
 def _in_dialogue(
@@ -179,6 +179,7 @@ def _in_dialogue(
     speakers = voice[steps[:4]]
     is_answer = np.add.accumulate(speakers[1:] != speakers[:-1]) == 1
     yield "answers_match", np.maximum.reduce(asked[steps[1:4]] * _ANSWERS * is_answer)
+    yield "only_asks", asked[:-1] * ~wanted
     yield "reply_matches", replied[pool.after]
 
 
