@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from runlore.language.facts.chatter import is_chatter
-from runlore.language.summaries import summarise
+from runlore.language.summaries import summarise, without_courtesies
 from runlore.memory.recall.context import Item
 from runlore.memory.recall.rank import Hit
 from runlore.memory.views import procedure_views
@@ -20,6 +20,7 @@ GOALS_READ = 40
 _WEIGHTS = {Derivation.SUCCEEDED: 1.0, Derivation.FAILED: 0.6}
 _PITFALLS_IN_CONTEXT = 3
 _CHARACTERS_IN_FULL = 200
+_GOAL_CHARACTERS = 120
 
 
 def recall_procedures(db: Reader, goals: Sequence[Hit], limit: int) -> list[ProcedureView]:
@@ -41,7 +42,8 @@ def recall_procedures(db: Reader, goals: Sequence[Hit], limit: int) -> list[Proc
 
 
 def procedure_item(procedure: ProcedureView) -> Item:
-    goal = f"For goals such as: {procedure.goal}" if procedure.general else procedure.goal
+    goal = summarise(without_courtesies(procedure.goal), _GOAL_CHARACTERS)
+    goal = f"For goals such as: {goal}" if procedure.general else goal
     steps = " ".join(f"({n}) {text}" for n, text in enumerate(_in_brief(procedure), 1))
     latest = procedure.pitfalls[-_PITFALLS_IN_CONTEXT:]
     avoid = f" Avoid: {'; '.join(latest)}" if latest else ""
