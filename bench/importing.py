@@ -1,7 +1,7 @@
 """The peak memory of `runlore import`, on a made-up ChatGPT export: `python -m bench.importing`.
 
 By default the file is mostly the search results that ChatGPT keeps beside each answer, and has
-20 turns to a megabyte. With `--all-text` nearly every byte is a turn's text. Embedding that much
+17 turns to a megabyte. With `--all-text` nearly every byte is a turn's text. Embedding that much
 takes hours, so it is imported with no model, which the worker would make up for later.
 """
 

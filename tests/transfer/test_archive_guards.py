@@ -1,5 +1,7 @@
 """An archive is a user's file, and an export is a read like any other."""
 
+from pathlib import Path
+
 import pytest
 
 from tests.api import CURATE, READ, WRITE, texts
@@ -170,3 +172,9 @@ def test_a_restored_decision_is_no_evidence_for_a_convention(api, tmp_path):
     assert api.items("/v1/candidates", level="tenant") == []
     api.run("r", decision, workspace="e")
     assert len(api.items("/v1/candidates", level="tenant")) == 1
+
+
+def test_the_manuals_archive_imports(api, save):
+    manual = (Path(__file__).parents[2] / "docs/import-export.md").read_text()
+    imported(save(manual.partition("```json\n")[2].partition("```")[0]), MENU)
+    assert texts(api.memories()) == ["Prices are stored in cents."]

@@ -1,6 +1,7 @@
 """Importing the notes and conversations of another tool."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from runlore.memory.archive.names import note_id
 from runlore.memory.consolidate.pipeline import consolidate_episode
@@ -13,9 +14,11 @@ from runlore.memory.write.ingest import DEFAULT_SESSION, ingest
 from runlore.memory.write.screen import screened
 from runlore.memory.write.threads import Thread
 from runlore.model.access import Caller, Capability
+from runlore.model.episode import Episode
+from runlore.model.ids import heading_id
 from runlore.model.memory import Kind, Memory, Status
 from runlore.store import episodes, lineage, memories
-from runlore.store.session import Reader, batched
+from runlore.store.session import Reader, Writer, batched
 from runlore.wire.conversations import Ingest, Turn
 from runlore.wire.imports import Import, Imported, ImportedNote, ImportedTurn
 
@@ -121,7 +124,18 @@ def _close(service: Service, caller: Caller, thread: Thread, done: Imported, bey
         if not episode or episode.closed_at or episodes.count_events(db, episode.id) <= beyond:
             return
     consolidate_episode(service, episode)
-    with service.store.read(caller.tenant) as db:
-        done.facts += len({edge.derived_id for edge in lineage.drawn_in(db, [episode.id])})
-        closed = episodes.get(db, episode.id)
-    done.warnings += closed.warnings if closed else ()
+    with service.store.write(caller.tenant) as tx:
+        if closed := episodes.get(tx, episode.id):
+            _backdate(tx, closed)
+            done.facts += len({edge.derived_id for edge in lineage.drawn_in(tx, [closed.id])})
+            done.warnings += closed.warnings
+
+
+def _backdate(tx: Writer, episode: Episode) -> None:
+    """Recall dates an episode by its end, which was when its last turn was said."""
+    events = episodes.events_of(tx, [episode.id])[episode.id]
+    if said := [event.valid_from for event in events if not event.time_uncertain]:
+        ended = min(max(said), tx.now)
+        episodes.save(tx, replace(episode, opened_at=min(*said, ended), closed_at=ended))
+        if heading := memories.get(tx, heading_id(episode.id)):
+            memories.update(tx, replace(heading, valid_from=ended, created_at=ended))
