@@ -41,12 +41,18 @@ def by_attribute(old: Value, new: Value) -> Relation | None:
     if _is_free_or_priced(old, new) or _is_free_or_priced(new, old):
         return UNSURE
     rivals = _are_rivals(old, new)
+    is_announced = new.claim.changed and claim.verb == new.claim.verb and old.role == new.role
     if not rivals and _are_unlike(old, new):
-        return None
+        are_tools = all(value.families & TOOLS for value in (old, new))
+        is_single = (claim.verb, old.role) in SINGLE_VALUED
+        return UNSURE if is_announced and are_tools and is_single else None
     if "only" in claim.keys and "only" in new.claim.keys and old.role != "for":
         return SURE if rivals else UNSURE
-    if claim.mood is Mood.MAY or _holds_many(old, rivals=rivals):
+    if Mood.MAY in (claim.mood, new.claim.mood):
         return None
+    if _holds_many(old, rivals=rivals):
+        # "Now supports X" adds one more; "is now exported as X" replaces.
+        return UNSURE if is_announced and rivals and old.role == "as" else None
     if claim.reassigns or new.claim.reassigns:
         return _by_reassignment(old, new, rivals=rivals)
     if not are_kindred(claim.verb, new.claim.verb):
@@ -95,6 +101,8 @@ def _are_unlike(old: Value, new: Value) -> bool:
 
 def _holds_many(value: Value, *, rivals: bool) -> bool:
     claim = value.claim
+    if (claim.verb, value.role) == ("work", "with"):
+        return True
     if claim.verb == "be":
         subject, *rest = claim.phrases
         is_several = subject.keys[-1] in SEVERAL and SINGLING.isdisjoint(subject.keys)
@@ -103,7 +111,7 @@ def _holds_many(value: Value, *, rivals: bool) -> bool:
         )
     is_choice = claim.verb in ("want", "require") or value.role == MANNER
     is_choice |= claim.verb in ("talk", "communicate") and value.role == "with"
-    if rivals and is_choice and not value.families & SCOPES:
+    if rivals and is_choice and not value.families & (SCOPES - {"tongue"}):
         return False
     return claim.verb in MANY_VALUED and (claim.verb, value.role) not in SINGLE_VALUED
 
@@ -123,13 +131,15 @@ def _by_reassignment(old: Value, new: Value, *, rivals: bool) -> Relation | None
     verb, role = state.claim.verb, state.role
     is_home = verb in ("live", "base") or is_relocation(state.claim)
     if is_home and old.is_name and new.is_name and is_relocation(change.claim):
-        if change.families - PLACES:
+        if change.families - PLACES or not change.words[-1].is_name:
             return None  # "I moved to Linux"
         return UNSURE if (old.families ^ new.families) & PLACES else SURE
     if not state.claim.reassigns and role in ("for", "from", "about", "of"):
         return SURE if (verb, role) in SINGLE_VALUED else None
     if rivals:
         return SURE if state.claim.keys & change.claim.keys or role == TOOL else UNSURE
+    if not _may_change(change, state):
+        return None
     if verb == "be" and role == OBJECT:
         is_term = old.is_name == new.is_name and not (_is_quality(old) or _is_quality(new))
         return SURE if is_term and _names(state.claim, ATTRIBUTES | ROLES) else None
@@ -141,6 +151,19 @@ def _by_reassignment(old: Value, new: Value, *, rivals: bool) -> Relation | None
         has_purpose = any(phrase.role in ("for", "as") for phrase in state.claim.phrases)
         return SURE if has_purpose or role == "with" else UNSURE
     return None
+
+
+def _may_change(change: Value, state: Value) -> bool:
+    """Converting a thing does not move it, and moving it changes neither its make nor its owner."""
+    how, verb = change.claim.verb, state.claim.verb
+    if how in ("convert", "port"):
+        return verb in ("write", "implement", "build", "format", "use", "be") or state.role == "as"
+    if verb == "assign":
+        return how in ("reassign", "transfer")
+    if "port" in state.phrase.keys:
+        return False
+    is_make = verb == "be" and state.role == OBJECT and bool(state.families & TOOLS)
+    return not (how == "move" and is_make and not change.families & TOOLS)
 
 
 def _across_verbs(old: Value, new: Value, *, rivals: bool) -> Relation | None:
@@ -157,12 +180,11 @@ def _across_verbs(old: Value, new: Value, *, rivals: bool) -> Relation | None:
 
 
 def _in_single_place(old: Value, new: Value, *, rivals: bool) -> Relation | None:
-    if new.claim.changed:
+    # Software runs on several platforms, and in several countries.
+    if rivals and old.claim.verb == "run" and old.families & (SCOPES - {"language"}):
+        return UNSURE if new.claim.changed else None
+    if new.claim.changed or rivals:
         return SURE
-    if rivals:
-        # Software runs on several platforms, and in several countries.
-        is_reach = old.claim.verb == "run" and bool(old.families & (SCOPES - {"language"}))
-        return None if is_reach else SURE
     if old.role in ("as", "to") and old.claim.verb in ("store", "format", "set", "work", "assign"):
         return SURE
     if old.is_name != new.is_name:
@@ -220,7 +242,10 @@ def _by_predicate(old: Value, new: Value, *, rivals: bool) -> Relation | None:
             return SURE
         # Someone can be Canadian and Catholic; "the author of X" is one person.
         return UNSURE if claim.phrases[0].article else None
-    return UNSURE if _names(claim, ROLES) and changed else None
+    has_name = old.is_name or new.is_name
+    is_described = any(value.phrase.article == "a" for value in (old, new))
+    is_other = changed or (has_name and not is_described)
+    return UNSURE if _names(claim, ROLES) and is_other else None
 
 
 def _by_rivalry(old: Value, new: Value) -> Relation | None:
@@ -235,8 +260,8 @@ def _by_rivalry(old: Value, new: Value) -> Relation | None:
     if old.role in ("for", "from", "about") or any(p.role == TOOL for p in claim.phrases):
         return None
     if changed:
-        return SURE
-    if "side" in old.families and claim.passive:
+        return _by_announcement(old)
+    if ("side" in old.families and claim.passive) or claim.verb == "want":
         return UNSURE
     if old.families & SCOPES and not old.head and not _follows_attribute(old):
         return None
@@ -262,13 +287,19 @@ def _by_names(old: Value, new: Value) -> Relation | None:
             else None
         )
     if changed:
-        return SURE if old.role != OBJECT or claim.verb == "prefer" else UNSURE
+        return UNSURE if old.role == OBJECT and claim.verb != "prefer" else _by_announcement(old)
     if claim.verb == "be":
         is_seat = claim.phrases[0].article == "the" and old.role in ("in", "at")
         is_alike = old.families == new.families
         return SURE if is_seat and is_alike and _names(claim, ROLES) else UNSURE
     is_means = old.role == "with" and bool(claim.subject) and not claim.is_personal
     return UNSURE if claim.passive or is_means or claim.verb == "prefer" else None
+
+
+def _by_announcement(old: Value) -> Relation:
+    """What "now ships to Spain" may still ship to France, so only a choice is surely replaced."""
+    claim = old.claim
+    return SURE if claim.verb in _CHOOSING or claim.mood is Mood.MUST else UNSURE
 
 
 def _names(claim: Claim, nouns: frozenset[str]) -> bool:

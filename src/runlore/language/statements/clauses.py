@@ -121,10 +121,12 @@ def _coordinated(words: list[Word]) -> list[list[Word]]:
         verb = find_verb(left)
         if word.text == ";" or (verb is not None and _opens_clause(right, word)):
             return [left, *_coordinated(right)]
-        if verb and word.text != "," and _is_finite(right[0], left[verb]):
-            return [left, *_coordinated(left[:verb] + right)]
-        if verb and word.text != "," and right[0].text == "not" and left[verb].key == "be":
+        if not verb or word.text == ",":
+            continue
+        if right[0].text == "not" and left[verb].key == "be":
             return [left, *_coordinated(left[: verb + 1] + right)]
+        if _is_finite(right[0], left[verb]) or [w.text for w in right[:2]] == ["not", "anymore"]:
+            return [left, *_coordinated(left[:verb] + right)]
     return [words]
 
 

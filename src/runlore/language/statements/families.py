@@ -66,7 +66,8 @@ _CHOICES = {
     "encoding": "utf-8 utf-16 ascii latin-1",
     "hash": "bcrypt argon2 argon2id scrypt md5 sha1 sha256 sha-1 sha-256 pbkdf2",
     "data type": "uuid ulid integer string float decimal boolean enum",
-    "case": "camelcase snake_case kebab-case pascalcase lowercase uppercase",
+    "case": """camelcase snake_case kebab-case pascalcase lowercase uppercase title-case
+        sentence-case""",
     "indent": "tab space",
     "line end": "lf crlf",
     "merge": "squash rebase merge",
@@ -86,6 +87,7 @@ _CHOICES = {
     "drink": "tea coffee",
     "seat": "aisle window",
     "travel": "bus train tram subway metro bike car foot",
+    "tender": "cheque cash card transfer",
     "cabin": "economy business",
     "marriage": "single married divorced widowed engaged",
     "workplace": "remote onsite on-site hybrid office home",
@@ -154,6 +156,7 @@ ALSO_WORDS = word_set("""
 SCOPES = frozenset(_SETTINGS) | {"language"}
 QUALITIES = frozenset(_OPPOSITES.split(",")) | {"visibility", "status", "priority"}
 PROTOCOLS = word_set("api transport packets updates")
+MEANS = word_set("channel travel tender")
 STORES = word_set("database warehouse cache storage medium")
 PLACES = word_set("country region district continent")
 

@@ -109,7 +109,7 @@ SINGLE_VALUED = frozenset(
     for group in """
     live in at on, work at as, locate in at on, base in, headquarter in, run on in at,
     host on in by at, store as in on, write in, assign to, marry to -, engaged to, report to,
-    listen on, schedule for on at, plan for, due on by in, set to, default to, name -, belong to,
+    listen on, schedule for on at, plan for, due on by in, set to, default to, name -, write to,
     born in on, die in on, found in on, hold in on at, happen in on at, price in, bill in, pin to,
     license under, encrypt with, hash with, sign with, build with, indent with, sort by, drive -,
     deploy with, manage with, format with as, point to at, encode as in, implement in, start on in,

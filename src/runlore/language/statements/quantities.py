@@ -56,11 +56,14 @@ _PERIODS = {
     "annual": "year",
     "annually": "year",
 }
-_NAMED = {
+_NAMED: dict[str, tuple[str, str]] = {
     "noon": ("clock", "12:00"),
     "midnight": ("clock", "0:00"),
     "twice": ("count", "2"),
 } | {day: ("date", day) for day in ("yesterday", "today", "tonight", "tomorrow")}
+# "First" and "second" have other meanings more often than not.
+_ORDINALS = "third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
+_NAMED |= {word: ("ordinal", str(n)) for n, word in enumerate(_ORDINALS.split(), 3)}
 _RELATIVE = ("last", "this", "next")
 _SPANS = {"week", "weekend", "month", "quarter", "year", "sprint", "night", "morning", "summer"} | {
     f"{day}day" for day in ("mon", "tues", "wednes", "thurs", "fri", "satur", "sun")

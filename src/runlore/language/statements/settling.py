@@ -1,10 +1,12 @@
 """Bring a freshly parsed claim to one form, whatever its voice and its way of saying no."""
 
+from runlore.language.lexicon import RELATIONS
 from runlore.language.statements.claims import OBJECT, SUBJECT, TOOL, Claim, Mood, Phrase
 from runlore.language.statements.families import (
     ADJECTIVES,
     ATTRIBUTES,
     CLASSIFIERS,
+    MEANS,
     MEASURES,
     QUALITIES,
     ROLES,
@@ -17,9 +19,8 @@ from runlore.language.statements.words import Word, families_of
 
 # Without a past tense, these order an action and announce no change.
 _ACTIONS = ("push", "transfer", "convert", "move", "promote", "migrate", "drop", "cut", "port")
-# After these, "by" gives a key and no agent.
 _ARRANGING = ("sort", "partition", "shard", "group", "order", "rank", "identify")
-_REDOING = {"rewrite": "write", "rebuild": "build", "become": "be"}
+_REDOING = {"rewrite": "write", "rebuild": "build", "become": "be", "turn": "be"}
 
 
 def settle(claim: Claim) -> None:
@@ -31,6 +32,7 @@ def settle(claim: Claim) -> None:
     _settle_change(claim)
     _settle_team(claim)
     _settle_switch(claim)
+    _settle_closing(claim)
     _settle_polarity(claim)
 
 
@@ -85,7 +87,7 @@ def _settle_voice(claim: Claim) -> None:
         claim.phrases[0].role = "as"  # "Call me Alex"
     is_naming = claim.verb in ("call", "name") and _has(claim, OBJECT)
     if claim.passive and not is_naming:
-        _recast(claim, {SUBJECT: OBJECT} | ({} if claim.verb in _ARRANGING else {"by": SUBJECT}))
+        _recast(claim, {SUBJECT: OBJECT} | ({"by": SUBJECT} if _names_agent(claim) else {}))
     elif claim.passive:
         claim.verb, claim.passive = "be", False
         claim.phrases.insert(1, Phrase(SUBJECT, [Word("name", "name")], in_subject=True))
@@ -115,7 +117,12 @@ def _settle_team(claim: Claim) -> None:
 
 
 def _settle_holder(claim: Claim) -> None:
-    """Read "the owner of X is Ana" as "Ana owns X"."""
+    """Read "the owner of X is Ana" and "the X belongs to Ana" as "Ana owns X"."""
+    if claim.verb == "belong" and [p.role for p in claim.phrases] == [SUBJECT, "to"]:
+        thing = claim.phrases[0]
+        if thing.article == "the" and thing.keys[-1] not in SEVERAL | RELATIONS | {"user"}:
+            claim.verb, claim.passive = "own", True
+            _recast(claim, {SUBJECT: OBJECT, "to": SUBJECT})
     if claim.verb == "be" and [p.role for p in claim.phrases] == [SUBJECT, "of", OBJECT]:
         title, held, holder = claim.phrases
         if title.keys in (["own"], ["lead"]) and holder.words[-1].is_name:
@@ -124,6 +131,12 @@ def _settle_holder(claim: Claim) -> None:
                 Phrase(SUBJECT, holder.words, in_subject=True),
                 Phrase(OBJECT, held.words, article="the"),
             ]
+
+
+def _names_agent(claim: Claim) -> bool:
+    """Not so in "sorted by date" or "paid by cheque"."""
+    means = (families_of(p.words[-1]) & MEANS for p in claim.phrases if p.role == "by")
+    return claim.verb not in _ARRANGING and not any(means)
 
 
 def _has(claim: Claim, role: str) -> bool:
@@ -184,9 +197,12 @@ def _settle_change(claim: Claim) -> None:
         if claim.passive and claim.phrases[1].role == OBJECT:
             claim.phrases[1].role = "to"
     is_redone = claim.verb in ("rebuild", "set") and claim.past and not _has(claim, "at")
-    if claim.verb in ("rewrite", "become") or is_redone:
+    is_older = claim.verb == "turn" and claim.past and _gives_number(claim)
+    if claim.verb in ("rewrite", "become") or is_redone or is_older:
         claim.verb = _REDOING.get(claim.verb, claim.verb)
         claim.changed, claim.past = True, False
+    if claim.verb in ("delay", "postpone", "extend", "push"):
+        _recast(claim, {"until": "to"})
     is_event = claim.past or claim.changed or claim.verb not in _ACTIONS
     is_event |= claim.verb == "move" and _has(claim, SUBJECT) and not _has(claim, OBJECT)
     is_event &= not claim.negated and claim.mood is Mood.PLAIN
@@ -201,6 +217,11 @@ def _settle_change(claim: Claim) -> None:
     if gone := [phrase for phrase in claim.phrases if phrase.role == "instead-of"]:
         claim.replaced = frozenset(key for phrase in gone for key in phrase.keys)
         claim.phrases = [phrase for phrase in claim.phrases if phrase not in gone]
+
+
+def _gives_number(claim: Claim) -> bool:
+    objects = (phrase for phrase in claim.phrases if phrase.role == OBJECT)
+    return any(phrase.words[-1].dimension == "number" for phrase in objects)
 
 
 def _drop_owner(claim: Claim) -> None:
@@ -232,6 +253,15 @@ def _settle_switch(claim: Claim) -> None:
                 _recast(claim, {SUBJECT: OBJECT})
             claim.verb = "enable" if state.text == "on" else "disable"
     claim.phrases = [phrase for phrase in claim.phrases if phrase.words]
+
+
+def _settle_closing(claim: Claim) -> None:
+    """Read "is closed" as "is not open", unless it says when or how the closing is done."""
+    is_state = all(phrase.in_subject or phrase.role in ("on", "in") for phrase in claim.phrases)
+    if claim.verb == "close" and claim.passive and is_state and not claim.past:
+        _recast(claim, {OBJECT: SUBJECT})
+        claim.verb, claim.passive, claim.negated = "be", False, not claim.negated
+        claim.phrases.insert(1, Phrase(OBJECT, [Word("open", "open")]))
 
 
 def _settle_polarity(claim: Claim) -> None:

@@ -28,8 +28,7 @@ def compare(older: str, newer: str, *, older_speaker: str = "", newer_speaker: s
     if two_speakers and speaks_of_self(older) and speaks_of_self(newer):
         return Verdict(Relation.COMPATIBLE, "different speakers")
     if older_speaker and not two_speakers:
-        # Facts from a conversation spell out its "we".
-        older, newer = (t.replace(f"{older_speaker} and others", "we") for t in (older, newer))
+        older, newer = _as_spoken(older, older_speaker), _as_spoken(newer, older_speaker)
     is_short = max(len(older), len(newer)) <= MAX_CHARACTERS
     old = _claims(older, older_speaker) if is_short else ()
     new = _claims(newer, newer_speaker) if old else ()
@@ -41,6 +40,12 @@ def compare(older: str, newer: str, *, older_speaker: str = "", newer_speaker: s
     if len(old) * len(new) > MAX_PAIRS_OF_CLAIMS:
         return _UNRELATED
     return _conflict(old, new) or _UNRELATED
+
+
+def _as_spoken(text: str, speaker: str) -> str:
+    """Facts from a conversation spell out who "we" are, and who gave an order."""
+    text = text.removeprefix(f"{speaker} wants the assistant to ")
+    return text.replace(f"{speaker} and others", "we")
 
 
 def _conflict(old: tuple[Claim, ...], new: tuple[Claim, ...]) -> Verdict | None:

@@ -71,7 +71,10 @@ def read_words(sentence: str, speaker: str) -> list[Word]:
             dimension = quantity.dimension
             if token in ("a", "an") and any(word.dimension for word in words[-2:]):
                 dimension = "period"  # "twice a week", "$5 a month"
-            words.append(Word("#", f"{dimension} {quantity.value}", dimension))
+            key = f"{dimension} {quantity.value}"
+            if dimension == "period" and words and words[-1].dimension == "count":
+                key += f" {words.pop().key}"
+            words.append(Word("#", key, dimension))
             at = quantity.end
             continue
         is_numeral = (
