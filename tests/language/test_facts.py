@@ -207,6 +207,7 @@ def test_dates_are_resolved_against_the_time_of_the_source(words, date):
     [
         "Always stamp reports with today's date.",
         "Tokens expire in 30 days.",
+        "Invoices are due in 30 days.",
         "The dashboard shows errors of the past week.",
         "Call `date --date yesterday` in the cron job.",
     ],
@@ -296,6 +297,10 @@ def test_small_talk_requests_and_what_needs_the_conversation_give_nothing(turn):
         "The mobile app doesn't support offline mode.",
         "API requests time out after 30 seconds.",
         "Pull requests need two approvals.",
+        "The trial lasts two weeks.",
+        "The conference was moved to 23 November.",
+        "Orders are validated in the browser too.",
+        "All new code needs tests.",
         "Never commit secrets.",
         "Use ruff for linting.",
     ],

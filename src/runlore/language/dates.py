@@ -69,6 +69,7 @@ _PAST = re.compile(
     re.I,
 )
 _REPORTED = re.compile(r"(?:\bha(?:ve|s|d)|['’]ve) (?:been|had|\w+ed)\b|\b(?:was|were)\b")
+_TERM = re.compile(r"\b(?:expires|ends|if|when|after|are due)\b")
 _CONTEXT = 200
 
 # The preposition that a date takes when it stands as an adverb, and the date itself.
@@ -140,7 +141,7 @@ def _resolve(match: re.Match[str], today: date, context: str) -> Resolved | None
         return "", f"{match['weekday_word']} {match['weekday']} {spell(day)}"
     if match["ahead"]:
         # "Tokens expire in 30 days" is a duration; only a plan makes it a date.
-        if not _FUTURE.search(context) or re.search(r"\b(?:expires|ends|if|when|after)\b", context):
+        if not _FUTURE.search(context) or _TERM.search(context):
             return None
         return _offset(today, _count(match["ahead"]), match["ahead_unit"].lower())
     sign = 1 if match["direction"].lower().startswith("from") else -1

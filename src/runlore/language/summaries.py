@@ -9,11 +9,15 @@ from runlore.language.sentences import sentences_of, split_blocks, split_sentenc
 
 # Enough of a text's opening to get past its title and markup, in multiples of the limit.
 _LOOKAHEAD = 8
+# Most memories are one, and recall summarises every hit.
+_PLAIN_LINE = re.compile(r"[^\W\d_](?!\))(?:[^\s*_`~\[\]<>&\\|]| (?! ))*+")
 _SALUTE = re.compile(r"^(?:hi|hello|hey)(?: there)?, ", re.I)
 
 
 def summarise(text: str, limit: int = 160) -> str:
     """The text's opening sentences on one line of at most `limit` characters."""
+    if len(text) <= limit and _PLAIN_LINE.fullmatch(text):
+        return text.rstrip(" :;")
     opening = text[: limit * _LOOKAHEAD]
     summary = ""
     for block in split_blocks(opening):

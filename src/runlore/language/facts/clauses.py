@@ -55,7 +55,7 @@ _VOCATIVE = re.compile(
 _TIME_OPENER = re.compile(r"(?:\w+day|\w+ly|Tomorrow|Tonight|Sometimes|Now|Later|Currently),")
 _INNER_FILLER = re.compile(
     r",? (?:you know|I mean|by the way|btw|lol|haha)(?=,|$)|, like,| (?:kinda|sorta)(?= )"
-    r"|,? (?:too|as well|though|anyways?)$|, (?:right|take a look|check it out)$"
+    r"|,? (?:though|anyways?)$|, (?:right|take a look|check it out)$"
     r"|,? since we (?:last )?(?:talked|spoke|chatted)(?: last)?| since our last (?:chat|talk)"
     r"|,? (?:should|do|did|is|would|can)n?['’]t (?:I|we|it)$| 100%(?= agree)"
 )

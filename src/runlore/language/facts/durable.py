@@ -120,6 +120,8 @@ _STANDING_RULE = re.compile(
     r"(?:always|never|do not|don['’]t|avoid|prefer|use|no longer)\b(?! (?:worry|give up|mind))",
     re.I,
 )
+# "Stripe processes ...", "The trial lasts ...": a verb that the lexicon lacks.
+_IS_FINITE = re.compile(r"(?:The )?\S+ \w+s ")
 _HABIT = re.compile(r"I (?:\w+$|(?:gave up|quit|stopped|took up) \w+ing\b)")
 # Verbs that open a task for the assistant far more often than a statement.
 _ORDERS = word_set("""
@@ -193,8 +195,10 @@ def is_matter_of_fact(clause: str) -> bool:
         return False
     if words[0] in ("i", "we", "my", "our"):
         return substance(clause) > 0 and not any(map(is_past, words[:3])) and "was" not in words
-    has_predicate = _has_verb(words) or bool(re.search(r"\d", clause)) or words[1].endswith("s")
-    return has_predicate and substance(clause) > 1 and "was" not in words
+    has_predicate = _has_verb(words) or bool(re.search(r"\d", clause)) or _IS_FINITE.match(clause)
+    is_story = "was" in words and not re.search(r"\d", clause)
+    is_rule = not {"must", "should", "needs"}.isdisjoint(words)
+    return bool(has_predicate) and substance(clause) + is_rule > 1 and not is_story
 
 
 def is_reaction(clause: str) -> bool:

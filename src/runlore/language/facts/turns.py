@@ -109,7 +109,7 @@ def _plain_statement(sentence: str) -> str:
         return ""
     if is_chatter(text) or is_reaction(text) or points_back(text, strict=True):
         return ""
-    is_personal = not {"i", "me", "my"}.isdisjoint(words_of(text))
+    is_personal = not {"i", "me"}.isdisjoint(words_of(text))
     return text if is_matter_of_fact(text) and not (is_personal and _needs_context(text)) else ""
 
 

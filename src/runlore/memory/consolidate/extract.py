@@ -7,7 +7,7 @@ from itertools import zip_longest
 from runlore.language.facts import extract_facts
 from runlore.memory.facts.drafts import draft_fact
 from runlore.memory.service import Service
-from runlore.memory.write.screen import screened
+from runlore.memory.write.screen import screened_fact
 from runlore.model.episode import Episode
 from runlore.model.memory import Kind, Memory, Status
 from runlore.providers.llm import Found, LLMFailure, Source
@@ -53,9 +53,7 @@ def extract(
     for source, stated in zip(sources, statements, strict=True):
         for text in stated[: limits.max_facts_per_entry]:
             fact = replace(draft_fact(source, text, now), episode_id=episode.id)
-            if result.extractor == "llm":
-                fact = screened(fact, image_hosts)
-            result.facts.append((fact, source))
+            result.facts.append((screened_fact(fact, source, image_hosts), source))
     return result
 
 
