@@ -27,6 +27,7 @@ _OPEN_CONDITION = re.compile(
     r"|before|as|until|given|considering|now that)\b",
     re.I,
 )
+_PURPOSE = re.compile(r"\w+ (?:can|could|won['’]t|don['’]t have to)\b")
 _JOINT_SUBJECT = re.compile(r"(?:(?:[Mm]y|[Tt]he) (?:\w+ ){0,2})?\w+$")
 _LEADING_FILLER = re.compile(
     r"(?:(?:hey|hi|hello) (?-i:[A-Z][a-z]+),"
@@ -87,6 +88,9 @@ def split_clauses(sentence: str) -> list[Clause]:
             continue
         is_request = re.match(_ASK, sentence[match.end() : match.end() + 80], re.I)
         if not is_request:
+            # "so I can" gives a purpose, and does not say that I can.
+            if match[0].endswith(" so ") and _PURPOSE.match(sentence, match.end()):
+                continue
             if awaits_main:
                 awaits_main = match[0] != ", "
                 continue

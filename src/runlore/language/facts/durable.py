@@ -91,7 +91,8 @@ _EXHORTATION = re.compile(
     re.I,
 )
 _DECISION = re.compile(
-    r"\b(?:decid|agreed|chose|switched|migrat|going with|prefers|requires|uses|must|allergic)"
+    r"\b(?:decid|agreed|chose|switched|migrat|going with|prefers|requires|uses|allergic"
+    r"|must(?! have| be (?:so|such|really)\b))"
 )
 # Predicates that make a fact even of one word: "I'm vegan", "I love jazz".
 _PERSONAL = re.compile(

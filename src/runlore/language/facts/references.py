@@ -80,7 +80,7 @@ _UNNAMED = re.compile(
     r"|win|feast|(?!(?:kid|mountain|wood|outdoor|movie|art|weekend|morning|evening|drum|new)s)"
     r"[a-z]+[^\Wsu](?=s\b))s?"
     r"\b(?! (?:of|for|to|I|we|that|which|where|called|named)\b)(?: (\w+))?"
-    r"|^The [a-z]+ (?=[a-z]+s\b)|\bsomething (?:similar|else)$"
+    r"|^The [a-z]+ (?=[a-z]+s\b)|\bsomething (?:similar|else)$|\bas outlined\b"
     r"|\bmissing out$|\bc[ao]me up with \d"
     r"|\ba few (?=will|are|were|have)|\b(?:been|be|am|was) one\b(?! of| [a-z]+\b(?<!because))"
 )
