@@ -162,9 +162,9 @@ class Bench:
         with Memory(self._store({}), workspace="bench") as memory:
             memory.search("The first call waits for the model.")
             ways = {
-                "embedding them alone, on one core": lambda turns: self._embedder.embed(
-                    [turn["text"] for turn in turns]
-                ),
+                "embedding them alone, on one core": lambda turns: [
+                    self._embedder.embed([turn["text"]]) for turn in turns
+                ],
                 "as turns": partial(memory.remember, scope=OWN),
                 "as turns, and the recall that indexes them": lambda turns: (
                     memory.remember(turns, scope="project:other"),
@@ -178,7 +178,8 @@ class Bench:
             for batch in batches:
                 for name, way in ways.items():
                     took[name] += self._timed(way)([batch])
-        means = {name: 1000 * statistics.mean(seconds) for name, seconds in took.items()}
+        # The first batch also loads code.
+        means = {name: 1000 * statistics.mean(seconds[1:]) for name, seconds in took.items()}
         report(f"Ingest of a batch of {_BATCH}", means, dict.fromkeys(list(ways)[1:], 1.5))
 
     def _one_scope(self, size, in_process, over_http, most_megabytes, others):

@@ -97,7 +97,9 @@ def best_turn(api, query):
 
 def test_a_text_embeds_the_same_in_any_batch(embedder):
     alone = embedder.embed([ALLERGENS])[0].vectors
-    assert np.array_equal(embedder.embed(["Hi", "word " * 900, ALLERGENS])[2].vectors, alone)
+    assert np.array_equal(
+        embedder.embed(["Hi", "word " * 900, ALLERGENS, *OTHERS[:9]])[2].vectors, alone
+    )
     assert np.array_equal(embedder.embed_query(ALLERGENS), alone[0])
     assert np.allclose(embedder.embed_words(ALLERGENS)[0], alone[0], atol=1e-6)
 

@@ -6,6 +6,7 @@ import os
 import threading
 import time
 from collections.abc import Sequence
+from contextlib import ExitStack
 from functools import lru_cache
 from itertools import accumulate
 from pathlib import Path
@@ -18,6 +19,10 @@ from runlore.model.vectors import Vector
 _USUAL_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 _POOLING = "1_Pooling/config.json"
 _MOST_TOKENS = 256
+_MOST_CORES = 4
+_PASSAGES_A_CORE = 4
+# A longer job keeps to one core, and leaves the rest to other callers.
+_MOST_SHARED = 256
 # A tokenizer puts one token before a text and one after it.
 _MARKS = 2
 
@@ -26,21 +31,21 @@ class _Native:
     """Surrounds native code. A process aborts if it ends while one of its threads is in there."""
 
     def __init__(self) -> None:
-        self._ending = False
+        self.ending = False
         self._inside: list[None] = []
         atexit.register(self._drain)
 
     def __enter__(self) -> None:
         self._inside.append(None)
-        if self._ending and threading.current_thread().daemon:
+        if self.ending and threading.current_thread().daemon:
             self._inside.pop()
-            threading.Event().wait()  # Until the process is gone.
+            raise SystemExit  # Which ends a thread quietly.
 
     def __exit__(self, *_: object) -> None:
         self._inside.pop()
 
     def _drain(self) -> None:
-        self._ending = True
+        self.ending = True
         while self._inside:
             time.sleep(0.005)
 
@@ -53,6 +58,8 @@ class OnnxModel:
         self._model = model
         self._files = (file,) if file else _USUAL_FILES
         self._threads = threads
+        cores = min((os.cpu_count() or 1) // threads, _MOST_CORES)
+        self._spare_cores = threading.Semaphore(max(cores - 1, 0))
         self._count_tokens = lru_cache(4_096)(
             lambda word: len(self._tokenizer.encode(word)) - _MARKS
         )
@@ -90,8 +97,26 @@ class OnnxModel:
             raise Unavailable(f"The embedding model {self._model} did not load: {error}") from None
 
     def encode(self, passages: Sequence[str]) -> Vector:
-        # One at a time: a quantised model scales by its whole batch, which would change a vector.
-        return np.array([self._pool(self._tokens(passage)) for passage in passages], np.float32)
+        """It shares the passages out among the cores that no other call is using."""
+        vectors: dict[int, Vector] = {}
+        places = iter(range(len(passages)))
+
+        def work() -> None:
+            # One at a time: a quantised model scales by its batch, which would change a vector.
+            for at in places:
+                vectors[at] = self._pool(self._tokens(passages[at]))
+
+        is_shared = len(passages) <= _MOST_SHARED and not _NATIVE.ending
+        with ExitStack() as helpers:
+            for _ in range(len(passages) // _PASSAGES_A_CORE if is_shared else 0):
+                if not self._spare_cores.acquire(blocking=False):
+                    break
+                helpers.callback(self._spare_cores.release)
+                helper = threading.Thread(target=work, name="runlore-embedder", daemon=True)
+                helper.start()
+                helpers.callback(helper.join)
+            work()
+        return np.array([vectors[at] for at in range(len(passages))], np.float32)
 
     def encode_words(self, text: str) -> Vector:
         """The text's vector, then that of each word as it is meant there, from the same pass."""

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from runlore.index.candidates import DAYS_TO_TELL, NOBODY, Floats, Indices
 from runlore.index.columns import best
+from runlore.index.vectors import dots
 from runlore.language.questions import Asks
 from runlore.language.traits import SUBSTANCE_SHIFT, Trait
 from runlore.memory.recall.pool import Pool
@@ -19,7 +20,8 @@ Marks = NDArray[np.bool_]
 
 # A match is measured against the best one, unless even that is weaker than this.
 _WEAKEST_BEST = 0.1
-_READ_FOR_PHRASES = 32
+_READ_FOR_PHRASES = 24
+_ECHOED = 16
 # How much of a match a turn takes over: its own, from the four before it, from the two after it.
 _CARRIED = np.array([1, 0.85, 0.8, 0.6, 0.6, 0.6, 0.5], np.float32)[:, None, None]
 # How surely a turn answers a question that is one, two or three turns back.
@@ -158,6 +160,7 @@ def _in_conversation(
     yield "session_rivals", rivals
     if Asks.SEVERAL in query.asks:
         yield "session_rivals_in_list", rivals
+        yield "session_meaning_in_list", in_session[1]
     yield "session_crowd", np.log(np.bincount(sitting))[sitting]
 
     yield from _in_dialogue(pool, match, wanted, voice, steps)
@@ -165,6 +168,8 @@ def _in_conversation(
     # These tell news from small talk.
     yield "first_person", _has(pool, Trait.FIRST_PERSON) & is_turn
     substance = np.minimum(pool.traits >> SUBSTANCE_SHIFT, _MOST_SUBSTANCE) * is_turn
+    if pool.vector.size:
+        yield "echo", _echo(pool, match) * (is_turn & ~_has(pool, Trait.CHANGES))
     yield "substance", np.sqrt(substance / _MOST_SUBSTANCE)
     yield "small_talk", is_turn / (1 + substance)
 
@@ -181,6 +186,16 @@ def _in_dialogue(
     yield "answers_match", np.maximum.reduce(asked[steps[1:4]] * _ANSWERS * is_answer)
     yield "only_asks", asked[:-1] * ~wanted
     yield "reply_matches", replied[pool.after]
+
+
+def _echo(pool: Pool, match: Floats) -> Floats:
+    """How much each one resembles a good match that was said before it."""
+    leaders = best(match, _ECHOED)
+    alike = dots(pool.vector.take(leaders, axis=0), pool.vector)
+    alike -= np.add.reduce(alike, axis=1, keepdims=True) / len(match)
+    when = pool.day * len(match) + np.arange(len(match))
+    echo: Floats = np.maximum.reduce(alike * (when[leaders, None] < when))
+    return echo
 
 
 def _steps(pool: Pool) -> Indices:
