@@ -178,7 +178,7 @@ def test_an_argument_names_what_it_is_about():
         ("I don't eat pork.", "Ana doesn't eat pork."),
         ("I no longer work at Initech.", "Ana no longer works at Initech."),
         ("If it rains, I take the tram to work.", "If it rains, Ana takes the tram to work."),
-        ("I study maths, so I can teach it.", "Ana studies maths, so Ana can teach it."),
+        ("I study Dutch so I can teach kids.", "Ana studies Dutch so Ana can teach kids."),
         ("I only drink coffee when I travel.", "Ana only drinks coffee when Ana travels."),
     ],
 )
