@@ -29,6 +29,10 @@ def claim(
             job = jobs.next_due(connection, kind, due_by, busy_webhooks)
         if job is None:
             return None
+        if job.status is JobStatus.RUNNING and job.attempts > len(BACK_OFF_SECONDS):
+            # It may be what ends the process, and would then do so at every start.
+            _swap(service, job, _after_failure(job, "Its worker died.", service.now()))
+            continue
         ends = service.now() + LEASE
         mine = replace(job, status=JobStatus.RUNNING, attempts=job.attempts + 1, due_at=ends)
         if _swap(service, job, mine):
