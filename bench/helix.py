@@ -20,6 +20,7 @@ from runlore.jobs.worker import Worker
 from runlore.memory.recall.conversations import search
 from runlore.memory.service import Service
 from runlore.memory.write.ingest import ingest
+from runlore.model.clock import system_clock
 from runlore.providers.embedder import Embedder
 from runlore.settings import read_settings
 from runlore.store import helix_marks
@@ -91,7 +92,7 @@ def measure_writes(turns):
 def measure_recall(conversations):
     """Each conversation is consolidated, so there are facts and episodes to follow."""
     embedder = CachedEmbedder()
-    recalls, seconds = defaultdict(list), defaultdict(list)
+    recalls, seconds, unanswered = defaultdict(list), defaultdict(list), 0
     for conversation in conversations.values():
         for helix in (False, True):
             with ExitStack() as stack:
@@ -104,14 +105,14 @@ def measure_recall(conversations):
                         started = time.perf_counter()
                         found = search(service, caller, request)
                         seconds[name].append(time.perf_counter() - started)
-                        if found.deep_tier_error:
-                            raise SystemExit(found.deep_tier_error)
+                        unanswered += bool(found.deep_tier_error)
                         turns = [ids[hit.id] for hit in found.hits.turns]
                         recalls[name].append(evidence_recall(question["evidence"], turns))
     print(f"Evidence recall@10 of turns, and the median time, on {', '.join(conversations)}:")
     for name, scores in recalls.items():
         took = 1000 * statistics.median(seconds[name])
         print(f"  {name:18} {100 * statistics.mean(scores):5.1f} {took:6.1f} ms")
+    print(f"HelixDB failed to answer {unanswered} times.")
 
 
 def load(service, caller, turns):
@@ -122,9 +123,11 @@ def load(service, caller, turns):
     for session in sessions.values():
         stored = remember(service, caller, session)
         ids.update(zip(stored, (turn["id"] for turn in session), strict=True))
-    now = service.now()
-    service.store.clock = lambda: now + timedelta(days=1)
+    service.store.clock = lambda: system_clock() + timedelta(days=1)
     Worker(service).run_pending()
+    while service.helix and backlog(service):
+        time.sleep(0.5)
+        Worker(service).run_pending()
     return ids
 
 
