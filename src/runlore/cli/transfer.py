@@ -142,10 +142,12 @@ def _located(place: Place, scope: str | None) -> tuple[Place, str]:
     return place, scope
 
 
+def _counted(number: int, kind: str) -> str:
+    return f"{number:,} entries" if kind == "entry" and number != 1 else counted(number, kind)
+
+
 def _say_report(report: "Report") -> None:
-    held = ", ".join(
-        counted(number, kind).replace("entrys", "entries") for kind, number in report.read.items()
-    )
+    held = ", ".join(_counted(number, kind) for kind, number in report.read.items())
     say(f"Read as {report.format}: {held or 'no records'}.")
     if report.dry_run:
         say(f"A dry run: nothing was stored in {report.scope}.")

@@ -10,13 +10,13 @@ from runlore.model.ids import digest
 from runlore.model.memory import Kind, Memory, Status
 from runlore.model.records import RetiredTurn
 from runlore.store.memories import MEMORIES, RETIRED_TURNS
-from runlore.store.schema import episodes, events, memories, procedures, retired_turns, tombstones
+from runlore.store.schema import episodes, memories, procedures, retired_turns, tombstones
 from runlore.store.session import IDS, TENANT, Reader, Writer
 
 _ROWS_AT_ONCE = 200
 
 _c = memories.c
-_NAMES = sa.select(_c.id, _c.digest, _c.owner, _c.reason).where(_c.tenant == TENANT, _c.id.in_(IDS))
+_NAMES = sa.select(_c.id, _c.digest, _c.owner).where(_c.tenant == TENANT, _c.id.in_(IDS))
 
 
 def _walk(db: Reader, query: Any, *key: Any, after: tuple[Any, ...]) -> Iterator[Any]:
@@ -87,14 +87,8 @@ def retired_after(db: Reader, scope: str, owner: str, turn_id: str) -> Iterator[
 
 
 def sources_named(db: Reader, ids: Iterable[str]) -> dict[str, Any]:
-    """The digest, owner and reason of each, without its text."""
+    """The digest and the owner of each, without its text."""
     return {row.id: row for row in db.run_for(ids, _NAMES)}
-
-
-def event_ids(db: Reader, episode_id: str) -> list[str]:
-    query = sa.select(events.c.arrival, events.c.memory_id)
-    query = query.where(events.c.tenant == TENANT, events.c.episode_id == episode_id)
-    return [row.memory_id for row in sorted(db.run(query))]
 
 
 def scopes_holding(db: Reader, ids: Collection[str]) -> dict[str, str]:

@@ -1,14 +1,15 @@
 """Exporting a scope, a page at a time. Each record comes after those it was derived from."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import islice
 from typing import Any, TypeVar
 
 from runlore.language.screening import screen
 from runlore.memory.archive.names import as_turn, owned_turn
-from runlore.memory.lookup import is_visible, kept_back
+from runlore.memory.lookup import UNAPPROVED, kept_back, oversees
 from runlore.memory.service import Service
+from runlore.memory.views import WITHHELD
 from runlore.model import limits
 from runlore.model.access import Caller, Capability
 from runlore.model.ids import fragment_id
@@ -77,7 +78,7 @@ class _Walk:
             self.db, self.scope, int(after or 0), SOURCE_KINDS, _SOURCE_STATUSES
         )
         for source, edges in self._read(found):
-            yield source.arrival, self._source(source, edges) if self._shows(source) else None
+            yield source.arrival, self._source(source, edges) if self._shown([source]) else None
 
     def _source(self, source: Memory, edges: list[Edge]) -> wire.Record:
         if source.kind is Kind.ENTRY:
@@ -98,7 +99,7 @@ class _Walk:
     def _facts(self, after: str) -> _Part:
         found = archive.memories_after(self.db, self.scope, int(after or 0), [Kind.FACT], [*Status])
         for fact, edges in self._read(found):
-            if not self._shows(fact):
+            if not self._shown([fact]):
                 yield fact.arrival, None
                 continue
             named = archive.sources_named(self.db, (edge.source_id for edge in edges))
@@ -119,24 +120,20 @@ class _Walk:
                 )
 
     def _episodes(self, after: str) -> _Part:
-        reviews = self.caller.reviews(self.scope)
         for arrival, id in archive.episodes_after(self.db, self.scope, int(after or 0)):
-            ids = archive.event_ids(self.db, id)
-            named = archive.sources_named(self.db, ids)
-            events = [
-                _name(named[e]) for e in ids if e in named and (reviews or not named[e].reason)
-            ]
+            events = list(map(_name, self._shown(episodes.events_of(self.db, [id])[id])))
             facts = sorted({edge.derived_id for edge in lineage.drawn_in(self.db, [id])})
-            if events and (episode := episodes.get(self.db, id)):
-                # An agent's name may be the very reason why its entries are held.
-                if not reviews and screen(episode.agent_id or ""):
-                    episode = replace(episode, agent_id=None)
-                yield (
-                    arrival,
-                    _record(
-                        wire.EpisodeRecord, episode, record="episode", events=events, facts=facts
-                    ),
-                )
+            if not events or not (episode := episodes.get(self.db, id)):
+                continue
+            # A run's or an agent's name may be the very reason why its entries are held.
+            names = {"run_id": episode.run_id, "agent_id": episode.agent_id or ""}
+            flagged = (
+                ()
+                if self.caller.reviews(self.scope)
+                else [k for k, v in names.items() if screen(v)]
+            )
+            given = {"events": events, "facts": facts, **dict.fromkeys(flagged, WITHHELD)}
+            yield arrival, _record(wire.EpisodeRecord, episode, record="episode", **given)
 
     def _procedures(self, after: str) -> _Part:
         for arrival, id in archive.procedures_after(self.db, self.scope, int(after or 0)):
@@ -173,10 +170,15 @@ class _Walk:
             for id in filter(read.__contains__, ids):
                 yield read[id], [edge for edge in edges if edge.derived_id == id]
 
-    def _shows(self, memory: Memory) -> bool:
-        if memory.reason:
-            return self.caller.reviews(self.scope)
-        return is_visible(self.caller, memory) and not kept_back(self.db, self.caller, [memory])
+    def _shown(self, records: Sequence[Memory]) -> list[Memory]:
+        reviews, approves = self.caller.reviews(self.scope), oversees(self.caller)
+        hidden = kept_back(self.db, self.caller, records)
+        return [
+            record
+            for record in records
+            if (reviews or not record.reason) and (approves or record.status not in UNAPPROVED)
+            if record.id not in hidden
+        ]
 
 
 def _name(source: Any) -> str:
