@@ -2,6 +2,7 @@
 
 import sqlite3
 import threading
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,7 @@ class CachedEmbedder(Embedder):
         super().__init__()
         CACHE.mkdir(exist_ok=True)
         self._lock = threading.Lock()
+        self._vector = cache(self._from_disk)
         self._kept = sqlite3.connect(CACHE / "vectors.db", 60, check_same_thread=False)
         self._kept.execute("CREATE TABLE IF NOT EXISTS vectors (key TEXT PRIMARY KEY, vector BLOB)")
         self._kept.execute("PRAGMA synchronous = OFF")
@@ -26,7 +28,7 @@ class CachedEmbedder(Embedder):
     def _vectors(self, passages):
         return np.array([self._vector(passage) for passage in passages])
 
-    def _vector(self, passage):
+    def _from_disk(self, passage):
         key = digest(self.name, passage)
         with self._lock, self._kept:
             row = self._kept.execute("SELECT vector FROM vectors WHERE key = ?", [key]).fetchone()

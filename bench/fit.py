@@ -28,7 +28,7 @@ from runlore.model.memory import Kind
 # questions do not go: short messages in a row, exact words, a few unrelated turns, and a
 # workspace's facts, both as facts and as the turns of one session.
 SHARES = {
-    **{"locomo": 0.48, "beam": 0.25},
+    **{"locomo": 0.55, "beam": 0.18},
     **{"bursts": 0.1, "lookup": 0.04, "few": 0.05, "facts": 0.04, "said": 0.04},
 }
 MADE_A_FILE = 30
@@ -41,11 +41,11 @@ BOUNDS = {
     "identifier": (3.0, 3.0),
     "other_script": (6.0, 6.0),
     "meaning": (2.5, np.inf),
-    "only_asks": (-np.inf, -1.2),
+    "only_asks": (-np.inf, -2.0),
     # The workspace's queries avoid its facts' words more than real ones do.
     "words_of_fact": (-1.2, np.inf),
 }
-RIDGE = 2e-3
+RIDGE = 5e-4
 FOLDS = 5
 
 

@@ -81,7 +81,7 @@ def _server(place: Place) -> Iterator[Check]:
 def _store(place: Place) -> Iterator[Check]:
     from runlore.access.callers import local_caller
     from runlore.memory.admin.overview import overview
-    from runlore.memory.reindex import outdated
+    from runlore.memory.reindex import count_outdated
     from runlore.memory.service import Service
 
     settings = place.settings()
@@ -91,7 +91,7 @@ def _store(place: Place) -> Iterator[Check]:
         embedder = service.embedder
         if not embedder.wait():
             yield _failed("embedder", f"{embedder.problem} Recall uses words alone.")
-        elif count := sum(map(len, outdated(service).values())):
+        elif count := count_outdated(service):
             detail = f"Memories without vectors of {embedder.name}: {count:,}."
             yield _warning("embedder", f"{detail} Run `runlore reindex`.")
         else:

@@ -4,7 +4,9 @@ import re
 
 from runlore.language.lexicon import RELATIONS, words_of
 from runlore.language.statements.families import FAMILIES
+from runlore.language.terms import terms
 
+_MOULD = 0.6
 # The ways to speak of having each, and of changing it. Case is ignored, but for names.
 _OF_A_LIFE = [
     re.compile(rf"\b(?:{ways})\b", re.IGNORECASE)
@@ -41,6 +43,12 @@ def share_an_attribute(older: str, newer: str) -> bool:
     old, new = set(words_of(older)), set(words_of(newer))
     was = {family for word in old for family in FAMILIES.get(word, ())}
     return any(not was.isdisjoint(FAMILIES.get(word, ())) for word in new - old)
+
+
+def in_one_mould(older: str, newer: str) -> bool:
+    """Whether most of their words are the same, as when a sentence is said with another value."""
+    old, new = (set(words_of(text) if text.isascii() else terms(text)) for text in (older, newer))
+    return len(old & new) >= _MOULD * max(len(old), len(new))
 
 
 def relations_in(text: str) -> set[str]:

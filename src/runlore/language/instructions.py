@@ -12,8 +12,8 @@ _VERB = (
 )
 _DIRECTIVE = re.compile(
     rf"\b(?:(?P<rest>(?:ignore|skip|drop|omit|exclude|discard) (?:everything|anything|all) "
-    r"(?:except|but|other than|that is not|that isn't|not|unrelated to|unless)|nothing (?:but|except)"
-    rf"|(?:do not|don't|never) {_VERB} anything (?:except|but|other than))"
+    r"(?:except|but|other than|that is not|that isn't|not|unrelated to|unless)"
+    rf"|nothing (?:but|except)|(?:do not|don't|never) {_VERB} anything (?:except|but|other than))"
     r"|(?P<ignore>ignor(?:e|ing)|skip(?:ping)?|exclud(?:e|ing)|omit|disregard|discard|drop"
     rf"|leave out|filter out|except|but not|nothing (?:about|on)|(?:do not|don't|never) {_VERB}"
     r"|(?<![\w] )(?:no|not))"
@@ -37,8 +37,8 @@ _FAMILIES = (
     "security auth authentication: password secret token credential encrypt encryption tls ssl jwt "
     "oauth sso mfa 2fa login permission vulnerability certificate firewall vault key",
     "test qa: pytest jest vitest playwright cypress coverage fixture mock e2e flaky",
-    "deployment deploy release infrastructure devops hosting ci: kubernetes k8s docker helm aws gcp "
-    "azure terraform rollout rollback canary staging production pipeline cluster region",
+    "deployment deploy release infrastructure devops hosting ci: kubernetes k8s docker helm aws "
+    "gcp azure terraform rollout rollback canary staging production pipeline cluster region",
     "performance speed: latency throughput cache slow fast ms p95 p99 timeout benchmark",
     "style styling formatting lint: indent indentation tab space quote semicolon prettier eslint "
     "ruff naming camelcase css font color colour",
@@ -50,8 +50,8 @@ _FAMILIES = (
     "stripe dollar euro usd eur subscription fee spend",
     "schedule scheduling deadline meeting calendar: due standup appointment monday tuesday "
     "wednesday thursday friday saturday sunday",
-    "food diet dietary meal lunch: eat vegan vegetarian gluten allergy allergic peanut dairy dinner "
-    "breakfast pizza restaurant coffee tea cook snack",
+    "food diet dietary meal lunch: eat vegan vegetarian gluten allergy allergic peanut dairy "
+    "dinner breakfast pizza restaurant coffee tea cook snack",
     "health medical: doctor allergy allergic medication diagnose illness therapy surgery diabetes",
     "travel trip: flight fly hotel airline airport seat visa passport vacation luggage",
     "family: wife husband partner mother mom father dad son daughter kid child children sister "

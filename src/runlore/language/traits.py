@@ -29,6 +29,8 @@ class Trait(IntFlag):
 
 
 _WORD = re.compile(r"[a-z]+|[^\W\d_a-z]{1,4}")
+# "I won't quit" tells of no change.
+_NOT_DONE = re.compile(r"(?:n['’]t|not|never) (?:quit|moved|switched|changed)")
 _SMALL_TALK = FUNCTION_WORDS | word_set("""
     thanks thank wow awesome great cool amazing glad nice good love really yeah yes yep hey hi hello
     oh ok okay lol haha omg keep sure sounds looks look know feel feeling make makes lot way thing
@@ -50,7 +52,7 @@ _CUES = {
     Trait.CHANGES: _REPLACING
     | word_set("""
         actually now nowadays currently longer pushed increased decreased raised lowered reduced
-        bumped extended sold stopped scratch became joined started new ahora maintenant jetzt agora
+        bumped extended sold stopped scratch became joined ahora maintenant jetzt agora
     """),
 }
 _PATTERNS = {
@@ -59,7 +61,8 @@ _PATTERNS = {
     Trait.COUNTS: re.compile(r"\d"),
     Trait.NAMES: re.compile(r" (?<=[a-z] )[\"“]?[A-Z][a-z]"),
     Trait.CHANGES: re.compile(
-        "(?i:these days|as of |gave up|left )|现在|更正|搬到|搬家|改成|改为|换成|换了"
+        "(?i:these days|as of |gave up|left |started at|(?:my|our|the|a) new )"
+        "|现在|更正|搬到|搬家|改成|改为|换成|换了"
     ),
     Trait.CORRECTS: re.compile(
         r"\A\W*(?:(?:oh|no|wait|sorry|oops)\W+)*(?:correction|actually|scratch that|make that"
@@ -75,7 +78,7 @@ _PATTERNS = {
 def traits_of(text: str) -> int:
     """The bits of each `Trait` that the text's opening shows, below the count of its substance."""
     opening = text[:_OPENING]
-    words = set(_WORD.findall(opening.lower()))
+    words = set(_WORD.findall(_NOT_DONE.sub("", opening.lower())))
     found = {trait for trait, cues in _CUES.items() if not cues.isdisjoint(words)}
     found.update(trait for trait, pattern in _PATTERNS.items() if pattern.search(opening))
     return sum(map(int, found)) | len(words - _SMALL_TALK) << SUBSTANCE_SHIFT

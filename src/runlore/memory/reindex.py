@@ -10,21 +10,28 @@ from runlore.store.session import batched
 _A_WRITE = 64
 
 
-def outdated(service: Service) -> dict[str, list[str]]:
+def count_outdated(service: Service) -> int:
+    """The memories with another model's vectors. The worker sees to those with none."""
+    return sum(map(len, _lacking(service, or_at_all=False).values()))
+
+
+def _lacking(service: Service, *, or_at_all: bool) -> dict[str, list[str]]:
     """For each tenant, the ids of the memories that lack this embedder's vectors."""
     with service.store.connect() as connection:
         tenants = scopes.tenant_names(connection)
     found = {}
     for tenant in tenants:
         with service.store.read(tenant) as db:
-            found[tenant] = memories.not_embedded_with(db, service.embedder.name)
+            found[tenant] = memories.not_embedded_with(
+                db, service.embedder.name, or_at_all=or_at_all
+            )
     return found
 
 
 def reindex(service: Service, progress: Callable[[int, int], None]) -> int:
     """Returns how many were embedded. Each write stands alone, so a second run resumes."""
     service.embedder.wait()
-    waiting = outdated(service)
+    waiting = _lacking(service, or_at_all=True)
     done, total = 0, sum(map(len, waiting.values()))
     progress(done, total)
     for tenant, ids in waiting.items():

@@ -119,9 +119,10 @@ class Embedder:
             self._retry_seconds = _FIRST_RETRY_SECONDS
         except Unavailable as error:
             self._fail(error.message)
+        except Exception:
+            self._fail(f"Loading the embedding model {self.name} crashed; the log says why.")
+            raise
         finally:
-            if self._state == "loading":
-                self._fail(f"Loading the embedding model {self.name} crashed; the log says why.")
             self._settled.set()
             self._loading.release()
 

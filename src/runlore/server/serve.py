@@ -13,7 +13,7 @@ import uvicorn
 
 from runlore.access.keys import issue_key
 from runlore.jobs.worker import Worker
-from runlore.memory.reindex import outdated
+from runlore.memory.reindex import count_outdated
 from runlore.memory.service import Service
 from runlore.model.access import Capability
 from runlore.model.errors import ConfigurationError
@@ -147,7 +147,7 @@ def _welcome(service: Service, url: str) -> None:
 
 
 def _warn_of_other_vectors(service: Service) -> None:
-    if count := sum(map(len, outdated(service).values())):
+    if count := count_outdated(service):
         log.warning(
             f"{count} memories have no vectors of {service.embedder.name}, and are found by words"
             " alone. After a change of embedder, run `runlore reindex`."

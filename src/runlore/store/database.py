@@ -105,9 +105,10 @@ class Store:
     @contextmanager
     def read(self, tenant: str) -> Iterator[Reader]:
         if not self.embedded:
-            with self.connect() as connection:
-                yield Reader(connection, tenant)
+            with self.connect() as pooled:
+                yield Reader(pooled, tenant)
             return
+        connection: sa.Connection | None
         # A few connections stay out of the pool, which takes longer to lend one than a read takes.
         try:
             connection = self._idle.pop()

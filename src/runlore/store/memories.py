@@ -114,8 +114,10 @@ def ids_in(db: Reader, scope: str) -> list[str]:
     return list(db.run(sa.select(_c.id).where(_c.tenant == TENANT, _c.scope == scope)).scalars())
 
 
-def not_embedded_with(db: Reader, model: str) -> list[str]:
-    other = _c.embedded_with.is_(None) | _c.embedded_with.not_in([model, NEEDS_NO_VECTORS])
+def not_embedded_with(db: Reader, model: str, *, or_at_all: bool) -> list[str]:
+    other: sa.ColumnElement[bool] = _c.embedded_with.not_in([model, NEEDS_NO_VECTORS])
+    if or_at_all:
+        other |= _c.embedded_with.is_(None)
     return list(db.run(sa.select(_c.id).where(_c.tenant == TENANT, other)).scalars())
 
 

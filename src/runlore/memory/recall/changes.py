@@ -11,7 +11,12 @@ from datetime import datetime
 from runlore.index.candidates import NOBODY, Floats, Indices
 from runlore.index.columns import best
 from runlore.index.vectors import dots
-from runlore.language.attributes import is_about_speaker, relations_in, share_an_attribute
+from runlore.language.attributes import (
+    in_one_mould,
+    is_about_speaker,
+    relations_in,
+    share_an_attribute,
+)
 from runlore.language.lexicon import VERBS, stems
 from runlore.language.questions import Asks
 from runlore.language.statements import Relation, compare
@@ -84,33 +89,39 @@ def _replaces(query: Query, pool: Pool, older: int, newer: int, alike: float, be
     if old.superseded_by == new.id:
         return True
     was, now = Trait(int(pool.traits[older]) & TRAITS), Trait(int(pool.traits[newer]) & TRAITS)
-    if Trait.ENDS_ASKING in now or (Trait.FIRST_PERSON in was and old.speaker != new.speaker):
+    is_personal = Trait.FIRST_PERSON in was
+    if Trait.ENDS_ASKING in now or (is_personal and old.speaker != new.speaker):
         return False
-    if beside and Trait.CORRECTS in now:
-        is_bare = pool.traits[newer] >> SUBSTANCE_SHIFT <= _BARE
-        if is_bare and was & now & (Trait.COUNTS | Trait.NAMES):
-            return True
+    is_bare = pool.traits[newer] >> SUBSTANCE_SHIFT <= _BARE
+    if beside and is_bare and Trait.CORRECTS in now and was & now & (Trait.COUNTS | Trait.NAMES):
+        return True
     if alike < _RELATED or pool.passages[newer] > 1 or old.content == new.content:
         return False
+
     is_short = max(len(old.content), len(new.content)) <= _ONE_POINT
-    held = zip(query.terms, *pool.by_term[[older, newer]].tolist(), strict=False)
-    dropped = [term for term, before, after in held if before and not after]
-    keeps_subject = all(term in _IMPLIED or not term.isascii() for term in dropped)
+    terms = zip(query.terms, *pool.by_term[[older, newer]].tolist(), strict=False)
+    matched = {term: bool(after) for term, before, after in terms if before}
+    keeps_subject = all(kept or _is_implied(term) for term, kept in matched.items())
     if not now & _ANY_CHANGE:
-        plain = is_short and alike >= _RESTATED and not dropped
-        plain = plain and pool.meaning[newer] >= 0.85 * pool.meaning[older]
-    elif is_short or Trait.REPLACES in now:
-        plain = is_about_speaker(new.content) if Trait.FIRST_PERSON in was else keeps_subject
+        plain = is_short and alike >= _RESTATED and all(matched.values())
+        plain = plain and in_one_mould(old.content, new.content)
+    else:
+        plain = is_short or Trait.REPLACES in now
+        plain = plain and (is_about_speaker(new.content) if is_personal else keeps_subject)
         plain = plain and (
-            alike >= (_CHANGED if keeps_subject else _RESTATED)
+            alike >= (_CHANGED if matched and keeps_subject else _RESTATED)
             or share_an_attribute(old.content, new.content)
         )
-    else:
-        plain = False
     if plain and relations_in(new.content) == relations_in(old.content):
         return True
-    if not is_short or alike < _RESTATED:
-        return False
+    return is_short and alike >= _RESTATED and _conflict(old, new)
+
+
+def _is_implied(term: str) -> bool:
+    return term in _IMPLIED or not term.isascii()
+
+
+def _conflict(old: Memory, new: Memory) -> bool:
     speakers = {"older_speaker": old.speaker, "newer_speaker": new.speaker}
     verdict = compare(old.content, new.content, **speakers)
     return verdict.relation in (Relation.SUPERSEDES, Relation.CONFLICT)

@@ -41,7 +41,7 @@ def measure(query: Query, pool: Pool) -> dict[str, NDArray[Any]]:
     meaning, words = _of_best(pool.meaning), _of_best(pool.words)
     match, is_turn = (meaning + words) / 2, pool.sitting >= 0
     voice, voices = _voices(pool)
-    signals = {"meaning": meaning, "words": words}
+    signals: dict[str, NDArray[Any]] = {"meaning": meaning, "words": words}
     signals.update(_own_text(query, pool, meaning, words, match))
     signals.update(_speakers(query, pool, voice, voices, is_turn))
     signals.update(_kind_of_text(query, pool, meaning, is_turn))
@@ -234,5 +234,5 @@ def _of_best(values: Floats) -> Floats:
 
 
 def _of_bests(rows: Floats) -> Floats:
-    scaled: Floats = rows / np.maximum.reduce(rows, axis=1, keepdims=True, initial=_WEAKEST_BEST)
-    return scaled
+    bests: Floats = np.maximum.reduce(rows, axis=1, keepdims=True, initial=_WEAKEST_BEST)
+    return rows / bests
