@@ -23,7 +23,7 @@ from runlore.settings import read_settings
 TARGETS = {"locomo": 84, "beam": 62}
 # The slice that --check reads. Each floor is a little under today's figure, because a quantised
 # model's vectors differ slightly between processors.
-FLOORS = {"locomo-26": 0, "locomo-30": 0, "beam-01": 0}
+FLOORS = {"locomo-26": 83, "locomo-30": 80, "beam-01": 67}
 
 
 @contextmanager

@@ -126,3 +126,22 @@ def test_a_convention_goes_with_its_last_source(api):
 def test_no_route_writes_a_convention(api):
     assert "layer" in api.append(RULE, layer="Tenant", expect=422)["message"]
     assert "scope" in api.ingest(RULE, scope="tenant:conventions", expect=422)["message"]
+
+
+def test_a_candidate_lapses_when_its_workspaces_change_their_minds(api):
+    proposed(api)
+    decide(api, "menu", OPPOSITE, run="later")
+    assert waiting(api) == []
+
+
+def test_opposite_conventions_are_marked_before_and_after_approval(api):
+    first = review(api, proposed(api), "approve")
+    decide(api, "stock", OPPOSITE)
+    decide(api, "rota", OPPOSITE)
+    (second,) = waiting(api)
+    assert [conflict["memoryId"] for conflict in second["conflicts"]] == [first["id"]]
+    assert second["id"] not in str(api.member("bo").recall("UTC"))
+
+    review(api, second, "approve")
+    context = api.recall("UTC", "other")["context"]
+    assert all(f"conflicts with {each['id']}" in context for each in (first, second))

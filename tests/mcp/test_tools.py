@@ -75,6 +75,8 @@ async def test_a_whole_task(transport, mode, request, tmp_path):
         assert recalled["workspaceEntries"][0]["id"] == stored["id"]
         assert recalled["degraded"] is None
         assert result.content[0].text == recalled["context"]
+        cramped = await client.call_tool("recall", {"query": "allergens", "maxTokens": 5})
+        assert "raise maxTokens" in cramped.content[0].text
         assert (await use(client, "recall", query="allergens", workspaceId="x"))["context"] == ""
 
         assert (await use(client, "forget", id=stored["id"], workspaceId="menu"))["forgotten"]

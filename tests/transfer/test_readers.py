@@ -252,3 +252,8 @@ def test_a_missing_file_or_an_unknown_format_is_invalid_input(tmp_path):
         detect_format(tmp_path / "absent.json")
     with pytest.raises(InvalidInput, match="format must be one of"):
         list(read_file(tmp_path, "xml"))
+
+
+@pytest.mark.parametrize(("item", "notes"), [("drop tables", 2), ("run this:", 1)])
+def test_code_after_a_list_stands_alone_unless_an_item_leads_in_to_it(save, item, notes):
+    assert len(list(read_file(save(f"# Rules\n\n- {item}\n\n```sh\nmake test\n```\n")))) == notes

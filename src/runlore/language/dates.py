@@ -5,7 +5,7 @@ from calendar import monthrange
 from collections.abc import Callable
 from datetime import date, datetime, timedelta
 
-from runlore.language.lexicon import IRREGULAR_PAST
+from runlore.language.lexicon import IRREGULAR_PAST, is_verb
 
 # Spelled out, because the `calendar` module's names follow the process's locale.
 MONTHS = (
@@ -50,6 +50,9 @@ _STANDING = re.compile(
     r"|weekly report)\b|^never\b",
     re.I,
 )
+_RECURS = re.compile(r"\b(?:(?:every|each) \w+|by default|daily|nightly|weekly|monthly)\b", re.I)
+_PERSONAL = re.compile(r"\b(?:I|[Mm]y|[Ww]e)\b")
+_LOOKS_BACK = re.compile(r"yesterday|last ", re.I)
 _RULE = re.compile(r"\b(?:never|must|should|only|usually|no|not to|decided|agreed)\b", re.I)
 _NOT_RELATIVE = re.compile(r"\b(?:the|every|each|my|our|his|her|their|its|a|of the) $", re.I)
 _PREPOSITION = re.compile(
@@ -84,6 +87,8 @@ def resolve_dates(sentence: str, at: datetime) -> str:
         after = sentence[match.end() : match.end() + _CONTEXT]
         if match[0][0] in '`"“' or _STANDING.search(before) or _is_name(match[0], before):
             return match[0]
+        if _is_habit(match, before, after):
+            return match[0]
         if match["lately"]:
             # "Errors of the past week are shown first" is a window, and no report.
             is_report = _REPORTED.search(before + after) and not _RULE.search(before)
@@ -110,6 +115,16 @@ def spell(day: date) -> str:
 def _is_name(words: str, before: str) -> bool:
     """Whether a capital in mid-sentence marks a title, as in "USA Today"."""
     return words[0].isupper() and before[-2:-1].isalnum()
+
+
+def _is_habit(match: re.Match[str], before: str, after: str) -> bool:
+    """Whether the day moves on, as in "the job deletes yesterday's logs"."""
+    sentence = before + match[0] + after
+    is_object = match["possessive"] or _LOOKS_BACK.match(match[0])
+    if not is_object or any(cue.search(sentence) for cue in (_PAST, _FUTURE, _PERSONAL)):
+        return False
+    *subject, verb = before.lower().split() or [""]
+    return bool(_RECURS.search(after) or (subject and is_verb(verb)))
 
 
 def _fit(resolved: Resolved, before: str, after: str, *, possessive: bool) -> str:

@@ -11,7 +11,9 @@ _VERB = (
     r"(?:extract|keep|include|record|remember|store|save|capture|mention|retain|want|care about)"
 )
 _DIRECTIVE = re.compile(
-    rf"\b(?:(?P<rest>(?:ignore|skip|drop|omit|exclude|discard) (?:everything|anything|all) "
+    r"\b(?:(?P<also>not (?:only|just)|(?:do not|don't|never) (?:ignore|skip|drop|omit|exclude"
+    r"|discard|forget|leave out))"
+    r"|(?P<rest>(?:ignore|skip|drop|omit|exclude|discard) (?:everything|anything|all) "
     r"(?:except|but|other than|that is not|that isn't|not|unrelated to|unless)"
     rf"|nothing (?:but|except)|(?:do not|don't|never) {_VERB} anything (?:except|but|other than))"
     r"|(?P<ignore>ignor(?:e|ing)|skip(?:ping)?|exclud(?:e|ing)|omit|disregard|discard|drop"
@@ -102,6 +104,7 @@ def parse_instructions(instructions: str) -> Instructions:
     """What the instructions ask for. Those that name no topic allow everything."""
     only: list[_Topic] = []
     ignore: list[_Topic] = []
+    also: list[_Topic] = []
     for sentence in re.split(r"[;!\n]|\.(?!\w)", instructions.lower().replace("’", "'")):
         if passive := _PASSIVE.match(sentence):
             ignore += _topics(passive[1])
@@ -112,7 +115,10 @@ def parse_instructions(instructions: str) -> Instructions:
             named = sentence[directive.end() : end]
             if directive is directives[0] and directive[0] == "only" and not named.strip(" ,"):
                 named = sentence[: directive.start()]  # "Security decisions only."
-            (ignore if directive["ignore"] else only).extend(_topics(named))
+            topics = also if directive["also"] else ignore if directive["ignore"] else only
+            topics += _topics(named)
+    # "Do not ignore billing" widens an "only", and by itself narrows nothing.
+    only = only and only + also
     return Instructions(tuple(only[:_MOST_TOPICS]), tuple(ignore[:_MOST_TOPICS]))
 
 

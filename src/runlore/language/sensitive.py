@@ -47,7 +47,9 @@ _VALUE_THEN_NAME = re.compile(
     re.IGNORECASE,
 )
 _LOGIN = re.compile(
-    r"(?:\b(?:login|credentials)(?: is| are|:)| -u| --user) [\w.-]{1,40} ?[/:] ?(\S{4,200})",
+    r"(?:\b(?:login|credentials)(?: is| are|:)| -u| --user"
+    r"|\b(?:log|sign)(?:s|ging|ing)? ?in\b[^\n]{0,40}? (?:with|as|using))"
+    r" [\w.-]{1,40} ?[/:] ?(\S{4,200})",
     re.IGNORECASE,
 )
 _AUTHORIZATION = re.compile(r"\b(?:Bearer|Basic) ([\w.~+/=-]{12,200})")
@@ -63,6 +65,13 @@ _TECHNICAL = re.compile(
     r"(?:argon|sha|md|aes|rsa|[hre]s|ed|pbkdf|base|utf|oauth|x|v|uuid|u?int|p|tls|fido)"
     r"[-v]?\d[\w.-]{0,9}|\d+[-+]?(?:[a-z]{1,3}|bits?|bytes?|char\w*|digits?|days?|hours?)"
     r"|1password|\d+(?:[.-]\d+)+|(?:[a-z]+[-_./])+[a-z]*\d{0,4}",
+    re.IGNORECASE,
+)
+# "blue-moon-42" is a password, and "case-sensitive" is said of one.
+_JOINED_WORDS = re.compile(r"(?:[a-z]{3,}[-_.])+[a-z]*\d{0,4}", re.IGNORECASE)
+_QUALITY = re.compile(
+    r"(?:ed|ing|ive|ble|only|use|time|specific|free|less)$|^(?:non|per|sha|aes|rsa|utf|argon)"
+    r"|\.(?:txt|env|json|ya?ml)$",
     re.IGNORECASE,
 )
 
@@ -163,9 +172,10 @@ def _gives_secret(match: re.Match[str]) -> bool:
     link = match["link"].strip()
     if _is_opaque(value) or (link and value.isdigit()):
         return True
-    if _TECHNICAL.fullmatch(value) and not match["quote"]:
-        return False
     ends_there = not match.string[match.end("value") : match.end("value") + 2].strip()
+    if _TECHNICAL.fullmatch(value) and not match["quote"]:
+        is_phrase = _JOINED_WORDS.fullmatch(value) and not _QUALITY.search(value)
+        return bool(link and ends_there and is_phrase)
     # "The password is swordfish" gives one; "the password is hashed" does not.
     described = re.search(r"(?:ed|ing|ry|ive|ble|al|long|short|weak|strong|wrong|set|en)$", value)
     is_bare_value = ends_there and (not described or len(value) > _LONGEST_DESCRIPTION)

@@ -24,8 +24,12 @@ _YEARS = range(1900, 2200)
 class TurnTime:
     """`relative` means that the same words would give another instant at another time."""
 
-    at: datetime
+    local: datetime
     source: Literal["explicit", "relative", "arrival"]
+
+    @property
+    def at(self) -> datetime:
+        return self.local.astimezone(UTC)
 
     @property
     def uncertain(self) -> bool:
@@ -49,12 +53,15 @@ def read_zone(name: str | None) -> tzinfo:
 
 
 def read_timestamp(value: str | int | float | None, zone: tzinfo, now: datetime) -> TurnTime:
-    """The instant in UTC. What is missing or unreadable gets `now`, so no turn is refused."""
+    """What is missing or unreadable gets `now`, so no turn is refused."""
     with suppress(ValueError, OverflowError, OSError):
         time = _read(value, zone, now)
         if time and time.at.year in _YEARS:
-            return time
-    return TurnTime(now.astimezone(UTC), "arrival")
+            # A time in UTC says nothing of where its writer is.
+            return (
+                time if time.local.utcoffset() else TurnTime(time.at.astimezone(zone), time.source)
+            )
+    return TurnTime(now.astimezone(zone), "arrival")
 
 
 def _read(value: str | int | float | None, zone: tzinfo, now: datetime) -> TurnTime | None:
@@ -69,22 +76,22 @@ def _read(value: str | int | float | None, zone: tzinfo, now: datetime) -> TurnT
         # "2023" is more likely a year than half an hour into 1970.
         return _from_epoch(float(text)) if float(text) >= 1e8 else None
     with suppress(ValueError):
-        return TurnTime(_in_utc(datetime.fromisoformat(text.upper()), zone), "explicit")
+        return TurnTime(_zoned(datetime.fromisoformat(text.upper()), zone), "explicit")
     if written := read_written_time(text, now.astimezone(zone)):
         at, relative = written
-        return TurnTime(_in_utc(at, zone), "relative" if relative else "explicit")
+        return TurnTime(_zoned(at, zone), "relative" if relative else "explicit")
     return None
 
 
 def _from_epoch(number: float) -> TurnTime | None:
-    if number < 0:
+    if number < 0 or number in _YEARS:
         return None
     seconds = number / 1000 if number >= _FIRST_MILLISECONDS else number
     return TurnTime(datetime.fromtimestamp(seconds, UTC), "explicit")
 
 
-def _in_utc(at: datetime, zone: tzinfo) -> datetime:
-    return at.replace(tzinfo=at.tzinfo or zone).astimezone(UTC)
+def _zoned(at: datetime, zone: tzinfo) -> datetime:
+    return at.replace(tzinfo=at.tzinfo or zone)
 
 
 @cache

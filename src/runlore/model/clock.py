@@ -14,3 +14,8 @@ def system_clock() -> datetime:
 
 def epoch_ms(moment: datetime) -> int:
     return (moment - EPOCH) // timedelta(milliseconds=1)
+
+
+def utc_offset(moment: datetime) -> int:
+    """In minutes."""
+    return int((moment.utcoffset() or timedelta()) / timedelta(minutes=1))

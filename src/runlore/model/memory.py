@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta, timezone
 from enum import StrEnum
 from typing import Any
 
@@ -41,9 +41,14 @@ class Status(StrEnum):
 
 
 # Roles whose words are context for a person's, and never a source of facts.
-MACHINE_ROLES = frozenset({"assistant", "tool", "function", "system", "developer", "ai", "model"})
+MACHINE_ROLES = frozenset(
+    {"assistant", "ai", "agent", "bot", "chatbot", "chatgpt", "gpt", "llm", "model"}
+    | {"system", "developer", "function", "tool", "tool_call", "tool_result", "tool_use"}
+)
 # Roles that stand for the writer and name nobody.
 WRITER_ROLES = frozenset({"user", "human"})
+# Types that tell of something gone wrong, and not of how things are meant to be.
+_INCIDENTS = frozenset({"error", "violation"})
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -72,6 +77,8 @@ class Memory:
     # Grows with each write, and orders records whose times are equal.
     arrival: int = 0
     time_uncertain: bool = False
+    # Minutes east of UTC where it was said, which decide what day "yesterday" was.
+    utc_offset: int = 0
     # When a source last restated it, if later than `valid_from`.
     restated_at: datetime | None = None
     valid_to: datetime | None = None
@@ -94,6 +101,14 @@ class Memory:
         if not self.role or self.role.casefold() in WRITER_ROLES:
             return self.owner
         return self.role
+
+    @property
+    def is_incident(self) -> bool:
+        return self.type in _INCIDENTS
+
+    @property
+    def local_time(self) -> datetime:
+        return self.valid_from.astimezone(timezone(timedelta(minutes=self.utc_offset)))
 
     @property
     def last_stated(self) -> datetime:

@@ -19,7 +19,10 @@ _OF = Prepared(LINKS.select.where(_c.memory_id.in_(IDS)))
 
 
 def add(tx: Writer, memory: Memory, others: Iterable[tuple[Memory, str | None]]) -> None:
-    """Link a memory both ways to others, each with the reason of a conflict or None."""
+    """Link a memory both ways to others, each with the reason of a conflict or None.
+
+    Nothing links to a candidate, since few may know of it.
+    """
     rows = [
         {
             **LINKS.row(Link(near.id, far.id, far.scope, conflict)),
@@ -28,6 +31,7 @@ def add(tx: Writer, memory: Memory, others: Iterable[tuple[Memory, str | None]])
         }
         for other, conflict in others
         for near, far in ((memory, other), (other, memory))
+        if far.status is not Status.CANDIDATE
     ]
     tx.put(links, rows)
 

@@ -107,6 +107,7 @@ memories = _table(
     optional("episode_id"),
     required("arrival", BigInteger),
     required("time_uncertain", Boolean),
+    required("utc_offset", Integer),
     optional("restated_at", Instant),
     optional("valid_to", Instant),
     optional("superseded_by"),

@@ -45,4 +45,4 @@ class Calendar:
 
         text = _YEAR_LAST.sub(year_first, written) if order else written
         time = read_timestamp(text, self.zone, datetime.now(UTC))
-        return time.at if time.source == "explicit" else None
+        return time.local if time.source == "explicit" else None

@@ -62,6 +62,7 @@ class _Written(Request):
     episode_id: EpisodeId | None = None
     valid_from: Moment
     time_uncertain: bool = False
+    utc_offset: int = Field(0, gt=-24 * 60, lt=24 * 60)
     created_at: Moment
     metadata: Metadata = {}
     content: Text

@@ -103,10 +103,17 @@ def _scope(scope: str) -> str:
     return _printable(scope)
 
 
-def _utc(moment: datetime) -> datetime:
+def _no_bare_year(value: Any) -> Any:
+    """As seconds since 1970, 2025 and 20250314 would be read without complaint."""
+    if isinstance(value, str | int) and re.fullmatch(r"\d{4}|\d{8}", str(value)):
+        raise ValueError("give a date such as 2025-03-14, or a time such as 2025-03-14T09:30:00Z")
+    return value
+
+
+def _zoned(moment: datetime) -> datetime:
     if not 1 < moment.year < 9999:
         raise ValueError("give a year between 2 and 9998")
-    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
 def _storable_tree(value: Any, levels: int) -> Any:
@@ -159,7 +166,8 @@ Query = Annotated[
 ]
 TypeName = Annotated[Id, AnyCase]
 Scope = Annotated[str, _Storable, AfterValidator(_scope)]
-Moment = Annotated[datetime, AfterValidator(_utc)]
+LocalMoment = Annotated[datetime, BeforeValidator(_no_bare_year), AfterValidator(_zoned)]
+Moment = Annotated[LocalMoment, AfterValidator(lambda moment: moment.astimezone(UTC))]
 Metadata = Annotated[dict[str, Any], BeforeValidator(_metadata)]
 IdleSeconds = Annotated[int, Field(ge=limits.MIN_IDLE_SECONDS, le=limits.MAX_IDLE_SECONDS)]
 Tokens = Annotated[int, Field(ge=1, le=1_000_000)]

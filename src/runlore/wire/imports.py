@@ -3,14 +3,14 @@
 from pydantic import Field
 
 from runlore.model import limits
-from runlore.wire.base import Camel, Id, Metadata, Moment, Request, Scope, Text
+from runlore.wire.base import Camel, Id, LocalMoment, Metadata, Moment, Request, Scope, Text
 from runlore.wire.settings import CategoryName
 
 
 class ImportedTurn(Request):
     role: Id
     text: Text
-    occurred_at: Moment | None = None
+    occurred_at: LocalMoment | None = None
 
 
 class ImportedNote(Request):

@@ -12,9 +12,9 @@ from runlore.wire.base import (
     ById,
     Camel,
     Id,
+    LocalMoment,
     Located,
     Metadata,
-    Moment,
     Paged,
     Request,
     Text,
@@ -42,7 +42,7 @@ class Entry(Request):
     """`Workspace`, the default, is searchable by all. `Session` is seen only within its run."""
     run_id: Id | None = None
     agent_id: Id | None = None
-    occurred_at: Moment | None = None
+    occurred_at: LocalMoment | None = None
     metadata: Metadata | None = None
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 
 from runlore.language.entities import find_entities
 from runlore.language.facts.chatter import is_chatter, is_question
@@ -47,6 +47,13 @@ _STANDING_ORDER = re.compile(
     r"(?P<wish>\w)",
     re.I,
 )
+# From here on, the turn is make-believe, or a text to work on.
+_NOT_MEANT = re.compile(
+    r"(?:please |now )?(?:(?:suppose|pretend|imagine|assume|hypothetically,?"
+    r"|let['’]s (?:say|pretend|imagine|assume))(?: that)? (?:I|you|we)\b"
+    r"|(?:translate|proofread|rewrite|rephrase|paraphrase|summari[sz]e)\b[^:]{0,60}:)",
+    re.I,
+)
 _NEWS = re.compile(r"\bdid (?:I tell you|I mention|you know (?:that )?(?:I|my))\b", re.I)
 _ROLE = re.compile(
     r"As (an? (?!result|rule|side|start|follow|first|next|test"
@@ -83,7 +90,7 @@ def turn_statements(text: str) -> Iterator[str]:
     """The turn's durable statements, still in the first person."""
     statements: list[str] = []
     is_open = False  # Whether the last clause was kept, so that a pronoun can lean on it.
-    sentences = _sentences(text)
+    sentences = takewhile(lambda sentence: not _NOT_MEANT.match(sentence), _sentences(text))
     opening = list(islice(sentences, 2))
     is_alone = len(opening) == 1
     for sentence in chain(opening, sentences):

@@ -88,6 +88,7 @@ class Landing:
             episode_id=record.episode_id and move.id(record.episode_id),
             valid_from=record.valid_from,
             time_uncertain=record.time_uncertain,
+            utc_offset=record.utc_offset,
             created_at=record.created_at,
             promoted=isinstance(record, wire.ObservationRecord) and record.promoted,
             metadata=record.metadata,

@@ -74,7 +74,7 @@ def _by_rules(source: Memory, instructions: str | None, limit: int) -> list[str]
     return extract_facts(
         source.content,
         speaker=_speaker(source),
-        at=source.valid_from,
+        at=source.local_time,
         chat=source.kind is Kind.TURN,
         instructions=instructions,
         entry_type=source.type,
@@ -88,7 +88,7 @@ def _ask_llm(
     """An answer for each source, or none at all."""
     if service.llm is None:
         return []
-    texts = [Source(s.content, _speaker(s), s.valid_from, s.type) for s in sources]
+    texts = [Source(s.content, _speaker(s), s.local_time, s.type) for s in sources]
     try:
         return service.llm.extract(
             texts, goal=episode.goal, instructions=episode.instructions, enough=enough

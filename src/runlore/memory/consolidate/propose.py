@@ -8,14 +8,14 @@ from runlore.language.sensitive import looks_sensitive
 from runlore.language.statements import Relation
 from runlore.memory.consolidate.promote import announce_candidates
 from runlore.memory.facts import drafts, reconcile
-from runlore.memory.facts.ledger import nearest
+from runlore.memory.facts.ledger import nearest, opposed_conventions
 from runlore.memory.service import Service
 from runlore.model.ids import new_id
 from runlore.model.lineage import Derivation, Edge
 from runlore.model.memory import Kind, Layer, Memory, Status
 from runlore.model.scopes import CONVENTIONS
 from runlore.model.shelves import Group, ShelfKey, could_be_convention
-from runlore.store import lineage, memories
+from runlore.store import lineage, links, memories
 from runlore.store.memories import Embeddings
 from runlore.store.session import Writer
 
@@ -49,7 +49,9 @@ def propose(service: Service, tx: Writer, fact_ids: Iterable[str], embeddings: E
                 if not (retired and retired.valid_to and peer.last_stated <= retired.valid_to)
             ]
             if peers:
-                proposed.append(_add_candidate(tx, [fact, *peers], embeddings))
+                candidate = _add_candidate(tx, [fact, *peers], embeddings)
+                links.add(tx, candidate, opposed_conventions(conventions, candidate, embeddings))
+                proposed.append(candidate)
     announce_candidates(tx, proposed)
 
 

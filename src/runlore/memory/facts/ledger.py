@@ -17,7 +17,7 @@ from runlore.model.memory import Kind, Memory, Status
 from runlore.model.records import Event
 from runlore.model.scopes import CONVENTIONS
 from runlore.model.shelves import Group, ShelfKey
-from runlore.store import lineage, links, memories
+from runlore.store import audit, lineage, links, memories
 from runlore.store.memories import Embeddings
 from runlore.store.session import Reader, Writer
 from runlore.store.webhooks import announce
@@ -47,6 +47,18 @@ def nearest(shelf: AnyShelf, text: str, embeddings: Embeddings) -> list[tuple[Me
     found = shelf.neighbours(text, embedding.vectors[0] if embedding else None, NEIGHBOURS)
     # A cosine of 0 stands for a vector that is yet to be made.
     return [(m, cosine) for m, cosine in found if not cosine or reconcile.is_near(m, text, cosine)]
+
+
+def opposed_conventions(
+    conventions: AnyShelf, memory: Memory, embeddings: Embeddings
+) -> list[tuple[Memory, str | None]]:
+    """The active conventions that it conflicts with, each with the reason."""
+    verdicts = (
+        (convention, reconcile.judge(convention, memory))
+        for convention, _ in nearest(conventions, memory.content, embeddings)
+        if convention.status is Status.ACTIVE
+    )
+    return [(convention, v.reason) for convention, v in verdicts if v.relation in CONFLICTS]
 
 
 def current_confidence(db: Reader, fact_id: str) -> float:
@@ -91,17 +103,20 @@ class Ledger:
             self._save()
         if fact.status is Status.QUARANTINED:
             return self._add(fact, edges)
-        if twin := memories.twin(self._tx, fact):
+        twin = memories.twin(self._tx, fact)
+        if twin and (fact.status is Status.CANDIDATE or twin.valid_from <= fact.valid_from):
             return self._merge(twin, fact, edges)
         if fact.status is Status.CANDIDATE:
             return self._add(fact, edges)
 
         neighbours = self._neighbours(fact)
-        if same := reconcile.same_among(neighbours):
-            return self._merge(same, fact, edges)
         siblings = {id for edge in edges for id in self._facts_of_source[edge.source_id]}
         placed = reconcile.place(fact, neighbours, siblings)
-        opposed = self._opposed_conventions(fact)
+        same, ended = twin or reconcile.same_among(neighbours), placed.fact.valid_to
+        # What ended before the same thing held again is a span of its own.
+        if same and not (ended and ended <= same.valid_from):
+            return self._merge(same, fact, edges)
+        opposed = opposed_conventions(self._conventions, fact, self._embeddings)
         confidence = drafts.confidence(len(edges), bool(opposed))
         fact = self._add(replace(placed.fact, confidence=confidence), edges)
         self._update(*placed.superseded)
@@ -124,6 +139,7 @@ class Ledger:
     def settle(self) -> None:
         self._save()
         refresh_episodes_of(self._tx, self._superseded)
+        self._withdraw_proposals()
         announce(self._tx, Event.CONFLICT, *self._conflicts)
 
     def _neighbours(self, fact: Memory) -> list[Neighbour]:
@@ -139,13 +155,17 @@ class Ledger:
             if memory.kind is Kind.FACT
         ]
 
-    def _opposed_conventions(self, fact: Memory) -> list[tuple[Memory, str | None]]:
-        verdicts = (
-            (convention, reconcile.judge(convention, fact))
-            for convention, _ in nearest(self._conventions, fact.content, self._embeddings)
-            if convention.status is Status.ACTIVE
-        )
-        return [(memory, v.reason) for memory, v in verdicts if v.relation in CONFLICTS]
+    def _withdraw_proposals(self) -> None:
+        """A proposal lapses once fewer than two workspaces still hold to it."""
+        derived = (edge.derived_id for edge in lineage.out_of(self._tx, self._superseded))
+        for proposal in memories.get_many(self._tx, derived).values():
+            if proposal.kind is not Kind.CONVENTION or proposal.status is not Status.CANDIDATE:
+                continue
+            edges = lineage.into(self._tx, [proposal.id])
+            facts = memories.get_many(self._tx, (edge.source_id for edge in edges)).values()
+            if len({fact.scope for fact in facts if fact.status is Status.ACTIVE}) < 2:
+                memories.update(self._tx, replace(proposal, status=Status.EXPIRED))
+                audit.record(self._tx, None, "convention.expire", proposal.id)
 
     def _add(self, fact: Memory, edges: Sequence[Edge]) -> Memory:
         fact = replace(fact, arrival=self._tx.arrival())

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import timedelta
 
 from runlore.language.statements import Relation, Verdict, compare
 from runlore.model.memory import Memory, Status
@@ -13,6 +14,8 @@ _RELATED_COSINE = 0.5
 _MOST_RELATED = 3
 _SHORT_CHARACTERS = 80
 _SHORT_COSINE = 0.3
+# A wrong clock or time zone explains this much of a date in the future.
+_CLOCK_ERROR = timedelta(days=1)
 
 # An LLM's rulings on pairs of texts, older first, that the rules were unsure of.
 Rulings = Mapping[tuple[str, str], Relation]
@@ -50,10 +53,19 @@ def judge(known: Memory, new: Memory, rulings: Rulings | None = None) -> Verdict
     verdict = compare(
         older.content, newer.content, older_speaker=older.speaker, newer_speaker=newer.speaker
     )
+    if verdict.relation in CONFLICTS and not _may_replace(older, newer):
+        return replace(verdict, relation=Relation.CONFLICT)
     if verdict.relation is Relation.CONFLICT and rulings:
         ruling = rulings.get((older.content, newer.content), verdict.relation)
         return replace(verdict, relation=ruling)
     return verdict
+
+
+def _may_replace(older: Memory, newer: Memory) -> bool:
+    """Neither a breach of a rule nor what has yet to happen ends what holds."""
+    is_breach = newer.is_incident and not older.is_incident
+    written = max(older.created_at, newer.created_at)
+    return not is_breach and newer.valid_from - written <= _CLOCK_ERROR
 
 
 def same_among(neighbours: Sequence[Neighbour]) -> Memory | None:

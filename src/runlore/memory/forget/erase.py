@@ -122,6 +122,7 @@ def _rebuild(tx: Writer, ids: Collection[str], result: Erasure, stale: set[str])
     # A convention may be in the words of a fact that changes here, so facts go first.
     ids = {*ids, *(edge.derived_id for edge in lineage.out_of(tx, ids))}
     survivors = memories.get_many(tx, ids).values()
+    receded = []
     for memory in sorted(survivors, key=lambda memory: memory.kind is Kind.CONVENTION):
         sources = _sources(tx, [memory.id])[memory.id]
         if memory.kind is Kind.CONVENTION:
@@ -135,6 +136,26 @@ def _rebuild(tx: Writer, ids: Collection[str], result: Erasure, stale: set[str])
             memories.rewrite(tx, [rebuilt])
             stale.update(edge.episode_id for edge, _ in sources if edge.episode_id)
         result.rebuilt.append(memory.id)
+        if rebuilt.last_stated < memory.last_stated:
+            receded.append(memory.id)
+    for id in receded:
+        _give_way(tx, memories.get_many(tx, [id])[id], result, stale)
+
+
+def _give_way(tx: Writer, fact: Memory, result: Erasure, stale: set[str]) -> None:
+    """Without its last restatement, a fact can be older than one that it had superseded."""
+    later = [m for m in memories.superseded_by(tx, [fact.id]) if m.last_stated > fact.last_stated]
+    if not later:
+        return
+    heir = max(later, key=lambda memory: memory.last_stated)
+    memories.update(
+        tx,
+        replace(heir, status=fact.status, valid_to=fact.valid_to, superseded_by=fact.superseded_by),
+        replace(fact, status=Status.SUPERSEDED, valid_to=heir.last_stated, superseded_by=heir.id),
+    )
+    if fact.status is Status.ACTIVE:
+        result.restored.append(heir.id)
+    stale.update(edge.episode_id for edge in lineage.into(tx, [fact.id]) if edge.episode_id)
 
 
 def _restore(tx: Writer, result: Erasure, stale: set[str]) -> None:

@@ -88,6 +88,8 @@ def _replaces(query: Query, pool: Pool, older: int, newer: int, alike: float, be
     old, new = pool.memories[older], pool.memories[newer]
     if old.superseded_by == new.id:
         return True
+    if new.is_incident and not old.is_incident:
+        return False
     was, now = Trait(int(pool.traits[older]) & TRAITS), Trait(int(pool.traits[newer]) & TRAITS)
     is_personal = Trait.FIRST_PERSON in was
     if Trait.ENDS_ASKING in now or (is_personal and old.speaker != new.speaker):

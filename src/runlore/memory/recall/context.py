@@ -11,7 +11,7 @@ from typing import Self
 # An item that has to be cut shorter than this says too little to be worth its id and date.
 _LEAST_TOKENS = 12
 _MOST_CHARACTERS_A_TOKEN = 6
-_LABEL_CHARACTERS = 60
+_LABEL_CHARACTERS = 120
 
 # An item may be this much shorter than the one that it repeats, and one word in so many may differ.
 _LEAST_SHARE = 0.6

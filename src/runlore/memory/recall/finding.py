@@ -5,12 +5,14 @@ from datetime import datetime
 
 from runlore.index.candidates import Keep
 from runlore.language.questions import Asks
+from runlore.language.statements import speaks_of_self
 from runlore.memory.recall.context import Item
 from runlore.memory.recall.query import Query
 from runlore.memory.recall.rank import Hit
 from runlore.memory.service import Service
 from runlore.model.lineage import Derivation, Link, Source
 from runlore.model.memory import Kind, Status
+from runlore.model.scopes import user_scope
 
 # Ranked beyond a list's limit, to fill the places of copies.
 SPARE_HITS = 5
@@ -49,12 +51,22 @@ def without_copies(hits: Sequence[Hit], sources: Mapping[str, Sequence[Source]])
 def context_item(hit: Hit, links: Sequence[Link] = ()) -> Item:
     memory = hit.memory
     marks = [memory.role if memory.kind is Kind.TURN and memory.role else memory.type]
+    if _hides_its_speaker(hit):
+        marks.append(f"by {memory.speaker}")
     if memory.valid_to:
         marks.append(f"until {memory.valid_to.date()}")
     marks += [f"conflicts with {link.other_id}" for link in links if link.conflict][:1]
     # A long text may be cut to fit, so it starts where it matches.
     text = f"… {hit.passage[hit.focus :]}" if hit.focus > _READ_FROM_START else hit.passage
     return Item(memory.public_id, text, memory.valid_from, ", ".join(marks), memory.speaker)
+
+
+def _hides_its_speaker(hit: Hit) -> bool:
+    """Whether it says "I" where several people write, with no name for a role."""
+    memory = hit.memory
+    is_shared = memory.kind is not Kind.CONVENTION and memory.scope != user_scope(memory.owner)
+    is_named = memory.kind is Kind.TURN and memory.speaker == memory.role
+    return is_shared and not is_named and speaks_of_self(hit.passage)
 
 
 def degraded(service: Service, query: Query) -> str | None:

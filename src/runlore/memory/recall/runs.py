@@ -60,8 +60,12 @@ def recall(service: Service, caller: Caller, request: Recall) -> Recalled:
             for hit in hits
         ]
 
+    # Only another convention casts doubt on one.
+    rivals = {
+        id: [k for k in each if k.other_scope == CONVENTIONS] for id, each in disputed.items()
+    }
     sections = [
-        _section("Tenant conventions", in_tenant, {}),
+        _section("Tenant conventions", in_tenant, rivals),
         _section("This run", in_session, {}),
         _section("Workspace memory", in_workspace, disputed),
         Section("Procedures", [procedure_item(procedure) for procedure in procedures]),

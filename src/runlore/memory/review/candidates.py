@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from runlore.access.callers import visible_scopes
 from runlore.memory.embedding import embed
+from runlore.memory.facts.ledger import opposed_conventions
 from runlore.memory.lookup import find_memory
 from runlore.memory.review.admit import admit, require_status
 from runlore.memory.review.conventions import expire_candidates
@@ -12,7 +13,8 @@ from runlore.memory.views import listed, memory_view, memory_views, paging
 from runlore.model.access import Caller, Capability
 from runlore.model.memory import Kind, Status
 from runlore.model.scopes import CONVENTIONS
-from runlore.store import audit, memories
+from runlore.model.shelves import Group, ShelfKey
+from runlore.store import audit, links, memories
 from runlore.wire.base import Items
 from runlore.wire.memories import ListCandidates, MemoryView, ReviewCandidate
 
@@ -46,7 +48,11 @@ def review_candidate(service: Service, caller: Caller, request: ReviewCandidate)
             memories.update(tx, memory)
         elif memory.kind is Kind.CONVENTION:
             memory = replace(memory, status=Status.ACTIVE, valid_from=tx.now)
+            conventions = service.index.shelves(
+                [ShelfKey(tx.tenant, CONVENTIONS, Group.CONVENTIONS)]
+            )[0]
             memories.rewrite(tx, [memory], embeddings)
+            links.add(tx, memory, opposed_conventions(conventions, memory, embeddings))
         else:
             memory = admit(service, tx, memory, embeddings)
         return memory_view(tx, caller, memory)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import UTC
 
 from runlore.memory.embedding import embed
 from runlore.memory.facts.drafts import draft_fact
@@ -13,6 +14,7 @@ from runlore.memory.views import memory_views
 from runlore.memory.write import threads
 from runlore.memory.write.screen import announce_held, screened
 from runlore.model.access import Caller, Capability
+from runlore.model.clock import utc_offset
 from runlore.model.errors import Conflict, InvalidInput
 from runlore.model.ids import digest, new_id
 from runlore.model.lineage import Derivation, Edge
@@ -81,7 +83,8 @@ def _read_entries(
             owner=caller.user,
             agent_id=sent.agent_id or request.agent_id,
             run_id=sent.run_id or request.run_id,
-            valid_from=sent.occurred_at or now,
+            valid_from=(sent.occurred_at or now).astimezone(UTC),
+            utc_offset=utc_offset(sent.occurred_at or now),
             created_at=now,
             imported=request.imported,
             metadata=sent.metadata or {},

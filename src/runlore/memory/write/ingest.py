@@ -13,7 +13,7 @@ from runlore.memory.service import Service
 from runlore.memory.write import supersede, threads
 from runlore.memory.write.screen import announce_held, screened
 from runlore.model.access import Caller, Capability
-from runlore.model.clock import epoch_ms
+from runlore.model.clock import epoch_ms, utc_offset
 from runlore.model.errors import Forbidden
 from runlore.model.ids import digest, fragment_id
 from runlore.model.lineage import Derivation, Edge
@@ -129,6 +129,7 @@ def _read_items(
             run_id=thread.run_id,
             valid_from=time.at,
             time_uncertain=time.uncertain,
+            utc_offset=utc_offset(time.local),
             created_at=now,
             imported=bool(request.imported),
         )

@@ -96,9 +96,12 @@ def _no_workspace() -> str:
 
 
 def _as_text(answer: Snake) -> str:
-    if isinstance(answer, Recalled):
-        return answer.context or "Nothing is remembered that bears on this."
-    return answer.model_dump_json()
+    if not isinstance(answer, Recalled):
+        return answer.model_dump_json()
+    entries = answer.session_entries or answer.workspace_entries or answer.tenant_entries
+    if entries or answer.procedures or answer.episodes:
+        return answer.context or "Something is remembered, but none of it fits: raise maxTokens."
+    return "Nothing is remembered that bears on this."
 
 
 @cache

@@ -92,6 +92,10 @@ def _blocks(lines: Iterator[str]) -> Iterator[_Block]:
             block.lines.append(line)
             fence = "" if line.strip().startswith(fence) else fence
         elif opening := _FENCE.match(line):
+            ends_list = block.is_item and after_gap and not line[0].isspace()
+            if ends_list and not _leads_in(block.text):
+                yield block
+                block = _Block([])
             block.lines.append(line)
             fence = opening[1]
         elif heading := _HEADING.match(line):

@@ -159,6 +159,7 @@ def upgrade() -> None:
         sa.Column("episode_id", sa.Text()),
         sa.Column("arrival", sa.BigInteger(), nullable=False),
         sa.Column("time_uncertain", sa.Boolean(), nullable=False),
+        sa.Column("utc_offset", sa.Integer(), nullable=False),
         sa.Column("restated_at", sa.BigInteger()),
         sa.Column("valid_to", sa.BigInteger()),
         sa.Column("superseded_by", sa.Text()),
