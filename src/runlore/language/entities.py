@@ -10,10 +10,11 @@ from runlore.language.lexicon import FUNCTION_WORDS, RELATIONS, is_adverb, is_ve
 _OPENING = 4_000
 _CACHED_TEXTS = 2_048
 
-_NAME = r"[^\W\d_a-zß-ÿ][\w+#]*+(?:[.&-]\w++)*+"
+_NAME = r"[^\W\d_a-zß-ÿ][\w+#]*+(?>(?:[.&-]\w++)*)"
 _CANDIDATE = re.compile(
     r"https?://\S+|`(?P<code>[^`\s]{2,60})`|(?<![\w'’./@-])(?:"
-    r"(?P<identifier>[a-z][a-z0-9]*+(?:(?:_[a-z0-9]++)++|[A-Z]\w++|(?:-[a-z]++)++-\d++))(?![\w(])"
+    r"(?P<identifier>[a-z][a-z0-9]*+(?:(?>(?:_[a-z0-9]++)+)|[A-Z]\w++"
+    r"|(?>(?:-[a-z]++)+)-\d++))(?![\w(])"
     rf"|(?P<name>{_NAME}(?: (?:(?:of|de|van|von) )?{_NAME}){{0,5}}))"
 )
 _DISTINCTIVE = re.compile(r".+[A-Z\d_+#]|\w+\.\w")

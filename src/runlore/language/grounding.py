@@ -14,7 +14,7 @@ _TRACED = 0.75
 _FEWEST_WORDS = 3
 
 _TOKEN = re.compile(
-    r"\d++(?:[.,]\d++)*+|[\u3040-\u9fff]|[^\W\d_\u3040-\u9fff]++(?:'[a-z]++)?|[,;()，；]"
+    r"\d++(?>(?:[.,]\d++)*)|[\u3040-\u9fff]|[^\W\d_\u3040-\u9fff]++(?:'[a-z]++)?|[,;()，；]"
 )
 _ISO_DATE = re.compile(r"\b(\d{4})-(0[1-9]|1[0-2])(?:-(\d\d))?\b")
 _NO_NEGATION = re.compile(r"\b(?:not only|can't wait|cannot wait|no doubt|or not)\b|^no,")

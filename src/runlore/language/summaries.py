@@ -10,7 +10,7 @@ from runlore.language.sentences import sentences_of, split_blocks, split_sentenc
 # Enough of a text's opening to get past its title and markup, in multiples of the limit.
 _LOOKAHEAD = 8
 # Most memories are one, and recall summarises every hit.
-_PLAIN_LINE = re.compile(r"[^\W\d_](?!\))(?:[^\s*_`~\[\]<>&\\|]| (?! ))*+")
+_PLAIN_LINE = re.compile(r"[^\W\d_](?!\))(?>(?:[^\s*_`~\[\]<>&\\|]| (?! ))*)")
 _SALUTE = re.compile(r"^(?:hi|hello|hey)(?: there)?, ", re.I)
 
 

@@ -13,7 +13,7 @@ _UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
 _GRAMMATICAL = re.compile("[\u3040-\u309f的了吗呢吧啊是在我你他她它们这那什么哪]")
 # The vowel signs of Indic scripts are marks, which \w leaves out.
 _PIECE = r"[\w\u0900-\u0963\u0966-\u0dff]++"
-_TOKEN = re.compile(rf"{_PIECE}(?:[-./:@']{_PIECE})*+(?:\+\+|#(?!\w))?")
+_TOKEN = re.compile(rf"{_PIECE}(?>(?:[-./:@']{_PIECE})*)(?:\+\+|#(?!\w))?")
 _JOINT = re.compile(r"[-./:@_+#]+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _NUMBER_AND_UNIT = re.compile(r"v(\d[\d.]*)|(\d[\d.]*)([a-z]{1,4})")
 _CLITIC = re.compile(r"'(?:s|m|d|ll|re|ve)$|^\w+n't$|^(?:[cdjlmnst]|qu)'", re.IGNORECASE)

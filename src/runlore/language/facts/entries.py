@@ -45,7 +45,7 @@ _SAMPLE = re.compile(r"examples?:", re.I)
 _REASON = re.compile(r",? (?:because|since|as it)\b")
 _LONGEST_TOPIC = 160
 _LABEL = re.compile(
-    r"(?!Note|Decision|Correction|Update|Fact|Chosen)(?:[\w`/()-]+ ?){1,5}+(?::| [–—-]) "
+    r"(?!Note|Decision|Correction|Update|Fact|Chosen)(?>(?:[\w`/()-]+ ?){1,5})(?::| [–—-]) "
 )
 _LIST_TAIL = re.compile(r"(?:[,;]? (?:and|or)|[,;:])$")
 _ENUMERATED = re.compile(r"\(?[2-9b-f]\) ")

@@ -16,8 +16,8 @@ _DEEPEST_LIST = 4
 _LONGEST_CODE = 200
 _LONGEST_PARAGRAPH = 8
 
-_FRONT_MATTER = re.compile(r"\A---\n(?:[\w-]+:[^\n]*\n|[ #][^\n]*\n){1,40}+---\n")
-_COMMENT = re.compile(r"(?<!`)<!--(?:(?!<!--|-->).){0,2000}+-->", re.S)
+_FRONT_MATTER = re.compile(r"\A---\n(?>(?:[\w-]+:[^\n]*\n|[ #][^\n]*\n){1,40})---\n")
+_COMMENT = re.compile(r"(?<!`)<!--(?>(?:(?!<!--|-->).){0,2000})-->", re.S)
 _NUMBERING = re.compile(
     r"^\d+(?:\.\d+)*[.):] |^\d+\.\d+ |\b(?:\w+-)?ADR(?:-\w+)*(?: \d+)? ?[:.–—-] "
     r"|\bArchitecture Decision(?: Record)?\b(?:[: -]+|$)"

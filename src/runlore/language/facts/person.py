@@ -17,7 +17,9 @@ from runlore.language.lexicon import (
 )
 
 # Code, quotations, URLs and compounds such as my-service or I/O are single, untouched tokens.
-_TOKEN = re.compile(r'(`[^`]{1,300}`|"[^"]{1,300}"|“[^“”]{1,300}”|\w++(?:[\'’./:@=-]{1,3}\w++)*+)')
+_TOKEN = re.compile(
+    r'(`[^`]{1,300}`|"[^"]{1,300}"|“[^“”]{1,300}”|\w++(?>(?:[\'’./:@=-]{1,3}\w++)*))'
+)
 _MENTION = re.compile(r"\b(?:i|me|my|mine|myself|we|us|our|ours|ourselves)\b", re.I)
 _IRREGULAR = {
     "am": "is",

@@ -16,7 +16,7 @@ _DEFINITION = re.compile(rf"\[([^\[\]]{{1,999}}+)\]:\s*+<?({_REMOTE}[^\s>]*)")
 # Never fails once begun, so an unclosed tag or quote is read once.
 _TAG = re.compile(
     r"<\s?(?:img|image|feimage|source|video|input|body|table|td)[\s/]"
-    r"""((?:[^>"']++|"[^"]*+"?|'[^']*+'?)*+)"""
+    r"""((?>(?:[^>"']++|"[^"]*+"?|'[^']*+'?)*))"""
 )
 _SOURCE = re.compile(r"""(src|srcset|href|poster|background)\s*+=\s*+("[^"]*+|'[^']*+|[^\s>]*+)""")
 _STYLE = re.compile(r"""style\s*+=\s*+("[^"]*+|'[^']*+)""")

@@ -31,7 +31,7 @@ _ADDRESS = re.compile(
 _ADDRESS_HINT = re.compile(rb"[.:@](?:\w|//)")
 _INNER_DOT = re.compile(rb"\.(?=[a-z])")
 _CALL = re.compile(rb"\((?<=\w\()")
-_SPACED_OUT = re.compile(rb" [a-z](?:[ .,|]{1,12}+[a-z](?![a-z])){3,}+")
+_SPACED_OUT = re.compile(rb" [a-z](?>(?:[ .,|]{1,12}+[a-z](?![a-z])){3,})")
 _REPEATED_BREAK = re.compile(BREAK + BREAK + "+")
 _SHORTEST_GLUED = 9
 _SHORTEST_SPLIT = 3

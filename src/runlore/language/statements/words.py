@@ -30,7 +30,7 @@ class Word(NamedTuple):
 
 # Paths, versions, addresses and flags are single tokens. So is any symbol, which keeps its meaning.
 _TOKEN = re.compile(
-    r"(?:(?<![\w)])(?:--?|[+./~@]{1,3}))?\w++(?:(?:[-'./:@]{1,3}|(?<=\d),(?=\d{3}))\w++)*+"
+    r"(?:(?<![\w)])(?:--?|[+./~@]{1,3}))?\w++(?>(?:(?:[-'./:@]{1,3}|(?<=\d),(?=\d{3}))\w++)*)"
     r"(?:[+#]{1,2}|/(?!\S))?|[<>!=]=|[^\w\s\"'`“”‘()\[\]]"
 )
 _EMPHASIS = re.compile(r"\*\*(?=\w)|(?<=[\w:.])\*\*")
