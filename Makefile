@@ -23,7 +23,7 @@ lint: .venv/.tools
 quality: .venv/.tools
 	$(BIN)/python -m bench.quality --check
 	$(BIN)/python -m bench.statements --check
-	$(BIN)/python -m bench.procedures --check
+	$(BIN)/python -m bench.procedures ../shared --check
 	$(BIN)/python -m bench.screening --check
 
 # Keeps the present pins where they still fit. ARGS=--upgrade moves them all.
