@@ -103,10 +103,6 @@ class Memory:
         return self.role
 
     @property
-    def is_incident(self) -> bool:
-        return self.type in _INCIDENTS
-
-    @property
     def local_time(self) -> datetime:
         return self.valid_from.astimezone(timezone(timedelta(minutes=self.utc_offset)))
 
@@ -127,6 +123,10 @@ class Memory:
         if self.status not in (Status.ACTIVE, Status.SUPERSEDED) or self.promoted:
             return False
         return self.kind is not Kind.ENTRY or (self.layer is Layer.SESSION and not self.episode_id)
+
+    def is_breach_of(self, earlier: "Memory") -> bool:
+        """Whether, in contradicting the other, it reports a fault and no change."""
+        return self.type in _INCIDENTS and earlier.type not in _INCIDENTS
 
     def held_at(self, moment: datetime) -> bool:
         return self.valid_from <= moment and (self.valid_to is None or moment < self.valid_to)

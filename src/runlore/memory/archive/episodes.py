@@ -59,18 +59,10 @@ def _episode(tx: Writer, landing: Landing, record: EpisodeRecord) -> Episode:
     goal = clean(record.goal)
     if goal != record.goal:
         landing.done.warnings.append(f"The goal of {record.id} was flagged and left out.")
-    return Episode(
-        tenant=tx.tenant,
-        id=id,
-        scope=thread.scope,
-        thread=thread.key,
-        run_id=thread.run_id,
-        conversation=thread.conversation,
-        owner=thread.owner,
-        agent_id=thread.agent_id,
+    return replace(
+        thread.new_episode(tx, id),
         opened_at=record.opened_at,
         last_write_at=min(record.last_write_at, tx.now),
-        arrival=tx.arrival(),
         idle_seconds=record.idle_seconds,
         goal=goal,
         closed_at=record.closed_at,

@@ -9,6 +9,7 @@ from runlore.index.catalog import AnyShelf
 from runlore.index.shelf import Shelf
 from runlore.memory.consolidate.finalise import refresh_episodes_of
 from runlore.memory.facts import drafts, reconcile
+from runlore.memory.facts.expiry import withdraw_proposals
 from runlore.memory.facts.reconcile import CONFLICTS, NEIGHBOURS, Neighbour, Rulings
 from runlore.memory.policy import workspace_settings
 from runlore.memory.service import Service
@@ -17,7 +18,7 @@ from runlore.model.memory import Kind, Memory, Status
 from runlore.model.records import Event
 from runlore.model.scopes import CONVENTIONS
 from runlore.model.shelves import Group, ShelfKey
-from runlore.store import audit, lineage, links, memories
+from runlore.store import lineage, links, memories
 from runlore.store.memories import Embeddings
 from runlore.store.session import Reader, Writer
 from runlore.store.webhooks import announce
@@ -139,7 +140,7 @@ class Ledger:
     def settle(self) -> None:
         self._save()
         refresh_episodes_of(self._tx, self._superseded)
-        self._withdraw_proposals()
+        withdraw_proposals(self._tx, self._superseded)
         announce(self._tx, Event.CONFLICT, *self._conflicts)
 
     def _neighbours(self, fact: Memory) -> list[Neighbour]:
@@ -154,18 +155,6 @@ class Ledger:
             for memory, cosine in known
             if memory.kind is Kind.FACT
         ]
-
-    def _withdraw_proposals(self) -> None:
-        """A proposal lapses once fewer than two workspaces still hold to it."""
-        derived = (edge.derived_id for edge in lineage.out_of(self._tx, self._superseded))
-        for proposal in memories.get_many(self._tx, derived).values():
-            if proposal.kind is not Kind.CONVENTION or proposal.status is not Status.CANDIDATE:
-                continue
-            edges = lineage.into(self._tx, [proposal.id])
-            facts = memories.get_many(self._tx, (edge.source_id for edge in edges)).values()
-            if len({fact.scope for fact in facts if fact.status is Status.ACTIVE}) < 2:
-                memories.update(self._tx, replace(proposal, status=Status.EXPIRED))
-                audit.record(self._tx, None, "convention.expire", proposal.id)
 
     def _add(self, fact: Memory, edges: Sequence[Edge]) -> Memory:
         fact = replace(fact, arrival=self._tx.arrival())

@@ -63,9 +63,8 @@ def judge(known: Memory, new: Memory, rulings: Rulings | None = None) -> Verdict
 
 def _may_replace(older: Memory, newer: Memory) -> bool:
     """Neither a breach of a rule nor what has yet to happen ends what holds."""
-    is_breach = newer.is_incident and not older.is_incident
     written = max(older.created_at, newer.created_at)
-    return not is_breach and newer.valid_from - written <= _CLOCK_ERROR
+    return not newer.is_breach_of(older) and newer.valid_from - written <= _CLOCK_ERROR
 
 
 def same_among(neighbours: Sequence[Neighbour]) -> Memory | None:

@@ -88,7 +88,7 @@ def _replaces(query: Query, pool: Pool, older: int, newer: int, alike: float, be
     old, new = pool.memories[older], pool.memories[newer]
     if old.superseded_by == new.id:
         return True
-    if new.is_incident and not old.is_incident:
+    if new.is_breach_of(old):
         return False
     was, now = Trait(int(pool.traits[older]) & TRAITS), Trait(int(pool.traits[newer]) & TRAITS)
     is_personal = Trait.FIRST_PERSON in was

@@ -48,9 +48,7 @@ def review_candidate(service: Service, caller: Caller, request: ReviewCandidate)
             memories.update(tx, memory)
         elif memory.kind is Kind.CONVENTION:
             memory = replace(memory, status=Status.ACTIVE, valid_from=tx.now)
-            conventions = service.index.shelves(
-                [ShelfKey(tx.tenant, CONVENTIONS, Group.CONVENTIONS)]
-            )[0]
+            conventions = service.index.shelf(ShelfKey(tx.tenant, CONVENTIONS, Group.CONVENTIONS))
             memories.rewrite(tx, [memory], embeddings)
             links.add(tx, memory, opposed_conventions(conventions, memory, embeddings))
         else:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from datetime import datetime, timedelta
 
+from runlore.memory.facts.expiry import expire
 from runlore.memory.forget.erase import reassess
 from runlore.memory.lookup import find_memory, not_found
 from runlore.memory.policy import tenant_settings
@@ -57,8 +58,7 @@ def expire_candidates(service: Service, tenant: str) -> None:
             return
     with service.store.write(tenant) as tx:
         for candidate in _overdue(tx, tx.now):
-            memories.update(tx, replace(candidate, status=Status.EXPIRED))
-            audit.record(tx, None, "convention.expire", candidate.id)
+            expire(tx, candidate)
 
 
 def _overdue(db: Reader, now: datetime) -> list[Memory]:

@@ -34,6 +34,21 @@ class Thread:
             return digest("session", self.scope, self.run_id, self.owner, self.agent_id)
         return digest("run", self.scope, self.run_id)
 
+    def new_episode(self, tx: Writer, id: str) -> Episode:
+        return Episode(
+            tenant=tx.tenant,
+            id=id,
+            scope=self.scope,
+            thread=self.key,
+            run_id=self.run_id,
+            conversation=self.conversation,
+            owner=self.owner,
+            agent_id=self.agent_id,
+            opened_at=tx.now,
+            last_write_at=tx.now,
+            arrival=tx.arrival(),
+        )
+
 
 def join(
     tx: Writer, thread: Thread, memory_ids: Sequence[str], idle_seconds: int | None = None
@@ -43,19 +58,7 @@ def join(
     if episode is None or episode.closed_at:
         if not memory_ids:
             return
-        episode = Episode(
-            tenant=tx.tenant,
-            id=new_id("ep"),
-            scope=thread.scope,
-            thread=thread.key,
-            run_id=thread.run_id,
-            conversation=thread.conversation,
-            owner=thread.owner,
-            agent_id=thread.agent_id,
-            opened_at=tx.now,
-            last_write_at=tx.now,
-            arrival=tx.arrival(),
-        )
+        episode = thread.new_episode(tx, new_id("ep"))
     idle_seconds = idle_seconds or episode.idle_seconds
     schedule(tx, replace(episode, last_write_at=tx.now, idle_seconds=idle_seconds))
     episodes.add_events(tx, episode.id, memory_ids)
