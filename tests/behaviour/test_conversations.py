@@ -156,3 +156,11 @@ def test_nothing_is_retired_for_a_quarantined_replacement(api):
     answer = api.ingest(ATTACK, supersedes=old)
     assert answer["superseded"] == [] and "quarantined" in answer["supersede_errors"][0]
     assert answer["quarantined"] == answer["turn_ids"] and turns(api) == [PARIS["text"]]
+
+
+def test_only_a_person_gives_facts_whatever_a_machine_is_called(api):
+    roles = ("Bot", "agent", "tool_result", "Ana")
+    turns = ({"role": role, "text": "I live in Graz."} for role in roles)
+    api.ingest(*turns, scope="project:menu", session_id="chat")
+    api.consolidate("chat")
+    assert texts(api.memories(type="fact")) == ["Ana lives in Graz."]

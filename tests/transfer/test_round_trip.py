@@ -164,3 +164,11 @@ def test_standard_output_is_the_archive_alone(api, tmp_path, save):
     api.append("Café 😀")
     assert imported(save(runlore("export", "-w", "menu").stdout_bytes), "project:copy")["stored"]
     assert texts(api.memories("copy")) == ["Café 😀"]
+
+
+def test_an_open_turn_keeps_its_speakers_day(api, tmp_path):
+    turn = {"text": "I adopted a puppy yesterday.", "timestamp": "2024-05-15T07:00:00+09:00"}
+    api.ingest(turn, scope=MENU, session_id="chat")
+    imported(exported(tmp_path), "project:copy")
+    api.consolidate("chat", "copy")
+    assert texts(api.memories("copy", type="fact")) == ["ada adopted a puppy on 14 May 2024."]
