@@ -11,6 +11,7 @@ from runlore.memory.recall.context import Section, render
 from runlore.memory.recall.deep import deepen
 from runlore.memory.recall.query import read_query
 from runlore.memory.recall.rank import Hit, confidence, rank
+from runlore.memory.recall.standing import current_first
 from runlore.memory.service import Service
 from runlore.memory.write.ingest import caller_for
 from runlore.model import limits
@@ -47,6 +48,8 @@ def search(service: Service, caller: Caller, request: Search) -> Found:
     limit = (top_k if floor is None else limits.HITS) + finding.SPARE_HITS
     turns = rank(query, of_turns, limit=limit, keep=keep, explain=bool(request.explain))
     facts = rank(query, of_facts, limit=limit, keep=keep, explain=bool(request.explain))
+    with service.store.read(caller.tenant) as db:
+        turns, facts = (current_first(db, query, hits, request.as_of) for hits in (turns, facts))
     deep_error = None
     if mode == "deep":
         hits, deep_error = deepen(service, caller.tenant, scopes, query, [*turns, *facts], keep)

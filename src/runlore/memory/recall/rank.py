@@ -10,7 +10,6 @@ import numpy as np
 
 from runlore.index.candidates import Indices, Keep, Probe, Searchable
 from runlore.index.columns import best
-from runlore.memory.recall.changes import lifts
 from runlore.memory.recall.pool import Pool, pool_of
 from runlore.memory.recall.query import Query
 from runlore.memory.recall.signals import measure
@@ -53,9 +52,6 @@ def rank(
     weights = np.array([WEIGHTS[name] for name in signals], np.float32)
     values = np.array(list(signals.values()), np.float32)
     scores = weights @ values
-    lifted = lifts(query, pool, scores)
-    for at, points in lifted.items():
-        scores[at] += points
     top = best(scores, limit)
     odds = sum(_ANSWERED[name] * value for name, value in evidence(pool, top).items())
     sure, first = 1 / (1 + math.exp(-odds)), float(scores[top[0]])
@@ -65,7 +61,6 @@ def rank(
         shares = {}
         if explain:
             shares = dict(zip(signals, (weights * values[:, at]).tolist(), strict=True))
-            shares["order_in_time"] = lifted.get(at, 0.0)
         memory, relevance = pool.memories[at], sure * math.exp((score - first) / _POINTS_A_STEP)
         passage, focus = _shown(memory.content, start, end)
         hits.append(Hit(memory, passage, min(cosine, 1.0), relevance, shares, focus))

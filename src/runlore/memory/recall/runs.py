@@ -10,6 +10,7 @@ from runlore.memory.recall.context import Item, Section, render
 from runlore.memory.recall.procedures import GOALS_READ, procedure_item, recall_procedures
 from runlore.memory.recall.query import read_query
 from runlore.memory.recall.rank import Hit, confidence, rank
+from runlore.memory.recall.standing import current_first
 from runlore.memory.service import Service
 from runlore.memory.views import WITHHELD, memory_fields
 from runlore.model.access import Caller, Capability
@@ -45,6 +46,7 @@ def recall(service: Service, caller: Caller, request: Recall) -> Recalled:
     with service.store.read(caller.tenant) as db:
         sources, linked = lineage.sources_of(db, ids), links.of(db, ids)
         disputed = links.standing_conflicts(db, linked)
+        in_workspace = current_first(db, query, in_workspace, request.as_of)
         in_workspace = finding.without_copies(in_workspace, sources)[:limit]
         procedures = recall_procedures(db, goals, limit)
         past = _episodes(db, [*goals, *in_workspace], request)
