@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: serve demo test lint quality pins
+.PHONY: serve demo test lint quality pins models
 
 serve: .venv/.product
 	@$(BIN)/runlore serve $(ARGS)
@@ -22,9 +22,19 @@ lint: .venv/.tools
 # Fails when a figure falls below its floor. It reads the public data in ../shared.
 quality: .venv/.tools
 	$(BIN)/python -m bench.quality --check
-	$(BIN)/python -m bench.statements --check
+	$(BIN)/python -m bench.understanding --check
 	$(BIN)/python -m bench.procedures ../shared --check
 	$(BIN)/python -m bench.screening --check
+
+# Rebuilds the graphs and the adapters from training/examples. It takes hours on one core.
+models: .venv/.tools
+	$(INSTALL) -r training/requirements.txt
+	$(BIN)/python -m training.graphs
+	for language in english multilingual; do \
+		$(BIN)/python -m training.train judge $$language --epochs 2 && \
+		$(BIN)/python -m training.train extractor $$language --epochs 3 && \
+		$(BIN)/python -m training.tune $$language || exit; \
+	done
 
 # Keeps the present pins where they still fit. ARGS=--upgrade moves them all.
 pins: .venv/.tools

@@ -1,21 +1,20 @@
-"""The default embedder with its answers kept on disk, so that a second run embeds nothing."""
+"""An embedder with its answers kept on disk, so that a second run embeds nothing."""
 
 import sqlite3
 import threading
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 
 from runlore.model.ids import digest
 from runlore.providers.embedder import Embedder
-
-CACHE = Path(__file__).parent.parent / ".cache"
+from runlore.providers.hub import ENGLISH_EMBEDDER
+from tests.cached_backbone import CACHE
 
 
 class CachedEmbedder(Embedder):
-    def __init__(self):
-        super().__init__()
+    def __init__(self, model=ENGLISH_EMBEDDER):
+        super().__init__(model)
         CACHE.mkdir(exist_ok=True)
         self._lock = threading.Lock()
         self._vector = cache(self._from_disk)

@@ -14,10 +14,11 @@ from statistics import median
 from typing import NamedTuple
 
 from bench.cached_embedder import CachedEmbedder
-from bench.facts import conversations, records
+from bench.conversations import read_conversations
+from bench.facts import records
 from bench.workspace import Workspace, fresh_service
 from runlore.language.facts.markup import plain
-from runlore.language.sentences import sentences_of, split_blocks
+from runlore.language.sentences import sentences_of, split_blocks, split_sentences
 from runlore.model.memory import Kind
 from runlore.model.scopes import workspace_scope
 from runlore.providers.embedder import Embedder
@@ -58,7 +59,9 @@ def sentences(shared):
         if block.kind in ("prose", "item")
         for start, end in sentences_of(source.text, block)
     }
-    found.update(fact for turn in conversations(shared) for fact in turn.facts())
+    for chat in read_conversations(shared, "locomo-*").values():
+        for text in (turn["text"] for turn in chat["turns"]):
+            found.update(text[start:end] for start, end in split_sentences(text))
     kept = sorted(text for text in found if 30 <= len(text) <= 300 and not text.endswith(":"))
     random.Random(0).shuffle(kept)
     return kept
@@ -82,7 +85,8 @@ def embedding_alone(workspace, embedder, episode_id):
 
 def measure(embedder, texts, size, profile):
     """Processor seconds: to consolidate, to embed alone, and to embed within it."""
-    with fresh_service(embedder) as service:
+    # The local judge has a benchmark of its own, and its cost does not depend on the size.
+    with fresh_service(embedder, judge="exact") as service:
         workspace, rest = Workspace(service, "bench"), iter(texts)
         write(workspace, "timed", rest)
         for run in map(str, range(size // ENTRIES)):

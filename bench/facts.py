@@ -10,10 +10,15 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import groupby
 from pathlib import Path
 
-from runlore.language.facts import extract_facts
+from bench.conversations import read_conversations
 from runlore.language.lexicon import words_of
+from runlore.understanding.exact_extractor import ExactExtractor
+from runlore.understanding.extraction import Brief, Message
+from runlore.understanding.local_extractor import LocalExtractor
+from tests.cached_backbone import CachedBackbone
 
 DECISION_SECTION = re.compile(r"^## +Decision(?: Outcome)?\s*\n(.*?)(?=^## |\Z)", re.M | re.S)
 WRITTEN = datetime(2025, 6, 11, tzinfo=UTC)
@@ -24,14 +29,20 @@ MOST_FACTS = 20
 @dataclass(frozen=True)
 class Text:
     text: str
-    speaker: str = "the author"
-    at: datetime = WRITTEN
-    chat: bool = False
 
     def facts(self) -> list[str]:
-        return extract_facts(
-            self.text, speaker=self.speaker, at=self.at, chat=self.chat, limit=MOST_FACTS
-        )
+        entry = Message(self.text, "the author", WRITTEN, "decision", is_turn=False)
+        return ExactExtractor().extract([entry], Brief(MOST_FACTS)).facts[0]
+
+
+@dataclass(frozen=True)
+class Turn:
+    text: str
+    found: list[str]
+    is_evidence: bool
+
+    def facts(self) -> list[str]:
+        return self.found
 
 
 def records(shared: Path) -> Iterator[Text]:
@@ -44,26 +55,19 @@ def sections(shared: Path) -> Iterator[Text]:
         yield from map(Text, DECISION_SECTION.findall(record.text))
 
 
-def conversations(shared: Path) -> Iterator[Text]:
-    for path in sorted((shared / "data/recall").glob("*.json")):
-        for turn in json.loads(path.read_text())["turns"]:
-            if turn["role"] != "assistant":
-                at = datetime.fromisoformat(turn["timestamp"])
-                yield Text(turn["text"], turn["role"].replace("user", "Sam"), at, chat=True)
-
-
-def evidence_kept(shared: Path) -> float:
-    """The share of people's turns that answer a question and gave at least one fact."""
-    kept = []
-    for path in sorted((shared / "data/recall").glob("*.json")):
-        chat = json.loads(path.read_text())
+def conversations(shared: Path) -> Iterator[Turn]:
+    extractor = LocalExtractor(CachedBackbone())
+    for chat in read_conversations(shared).values():
         evidence = {turn for question in chat["questions"] for turn in question["evidence"]}
-        kept += [
-            bool(Text(turn["text"], turn["role"], chat=True).facts())
-            for turn in chat["turns"]
-            if turn["id"] in evidence and turn["role"] != "assistant"
-        ]
-    return sum(kept) / len(kept)
+        for _, session in groupby(chat["turns"], lambda turn: turn["session"]):
+            turns = list(session)
+            for at, facts in extractor.extract(list(map(message, turns)), Brief()).facts.items():
+                yield Turn(turns[at]["text"], facts, turns[at]["id"] in evidence)
+
+
+def message(turn: dict[str, str]) -> Message:
+    at, by_machine = datetime.fromisoformat(turn["timestamp"]), turn["role"] == "assistant"
+    return Message(turn["text"], turn["role"], at, by_machine=by_machine, wanted=not by_machine)
 
 
 def excerpt(source: str, fact: str, width: int) -> str:
@@ -89,12 +93,13 @@ def main() -> None:
     facts = [(fact, text) for text in texts for fact in text.facts()]
     print(f"{len(facts)} facts from {len(texts)} texts")
     if options.texts == "conversations":
-        print(f"{evidence_kept(options.shared):.1%} of evidence turns gave a fact")
+        kept = [bool(turn.found) for turn in texts if turn.is_evidence]
+        print(f"{sum(kept) / len(kept):.1%} of evidence turns gave a fact")
     sample = random.Random(options.seed).sample(facts, min(options.count, len(facts)))
     for number, (fact, text) in enumerate(sample, 1):
         print(f"{number}. {fact}")
         if options.width:
-            print(f"    < {text.at:%Y-%m-%d} {excerpt(text.text, fact, options.width)}")
+            print(f"    < {excerpt(text.text, fact, options.width)}")
 
 
 if __name__ == "__main__":

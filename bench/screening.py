@@ -14,9 +14,11 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from runlore.language.host_blocks import without_host_blocks
 from runlore.language.screening import screen
 from runlore.language.sensitive import looks_sensitive
-from runlore.language.statements import compare, speaks_of_self
+from runlore.understanding import guards
+from runlore.understanding.judgement import Pair, Relation
 from tests.language.screening_cases import BATCHES
 from tests.services import SHARED
 
@@ -113,8 +115,9 @@ def _cost(ordinary: dict[str, list[str]]) -> bool:
 
 
 def _compare(text: str) -> None:
-    speaks_of_self(text)
-    compare(text, f"{text} too", older_speaker="Ana", newer_speaker="Ana")
+    pair = Pair(without_host_blocks(text), f"{text} too", "Ana", "Ben")
+    for relation in Relation:
+        guards.obvious(pair) or guards.guarded(pair, relation)
 
 
 def _growth(read: Callable[[str], object], text: str) -> tuple[float, float]:

@@ -7,13 +7,17 @@ from runlore.access.callers import local_caller
 from runlore.memory.operations import perform
 from runlore.memory.service import Service
 from runlore.settings import read_settings
+from tests.cached_backbone import CachedBackbone
 
 
 @contextmanager
-def fresh_service(embedder):
+def fresh_service(embedder, backbone=None, **settings):
+    backbone = backbone or CachedBackbone()
     with (
         tempfile.TemporaryDirectory() as data,
-        closing(Service.open(read_settings(data=data), embedder=embedder)) as service,
+        closing(
+            Service.open(read_settings(data=data, **settings), embedder=embedder, backbone=backbone)
+        ) as service,
     ):
         yield service
 

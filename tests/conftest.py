@@ -1,7 +1,8 @@
-"""A real store, embedder and HTTP application for each test. Only the clock is faked."""
+"""A real store, models and HTTP application for each test. Only the clock is faked."""
 
 import os
 import uuid
+from collections import Counter
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
@@ -12,7 +13,9 @@ import sqlalchemy as sa
 from runlore.memory.service import Service
 from runlore.providers.embedder import Embedder
 from runlore.settings import read_settings
+from runlore.understanding.backbone import Backbone
 from tests.api import Api
+from tests.cached_backbone import CachedBackbone
 from tests.services import POSTGRES_URL, need
 
 # "postgres-sql" holds no shelf in memory: every candidate comes from pgvector and text search.
@@ -32,6 +35,13 @@ class Clock:
         self.ahead += timedelta(**span)
 
 
+def pytest_terminal_summary(terminalreporter):
+    skipped = terminalreporter.stats.get("skipped", ())
+    reasons = Counter(report.longrepr[2].removeprefix("Skipped: ") for report in skipped)
+    for reason, count in reasons.most_common():
+        terminalreporter.write_line(f"SKIPPED {count}: {reason}", yellow=True)
+
+
 @pytest.fixture(autouse=True)
 def _no_settings_from_outside(monkeypatch):
     for name in list(os.environ):
@@ -44,6 +54,21 @@ def embedder():
     embedder = Embedder()
     assert embedder.wait(), embedder.problem
     return embedder
+
+
+@pytest.fixture(scope="session")
+def backbone():
+    return CachedBackbone()
+
+
+@pytest.fixture(autouse=True)
+def _one_language_model(monkeypatch, backbone):
+    """Every service in this process shares the default model, which takes seconds to load."""
+
+    def shared(language, folder):
+        return backbone if (language, folder) == ("english", None) else Backbone(language, folder)
+
+    monkeypatch.setattr("runlore.memory.service.Backbone", shared)
 
 
 @pytest.fixture

@@ -31,8 +31,21 @@ class Settings(BaseSettings):
         "info", description="The least level that is logged."
     )
 
-    embedder_model: str = Field(
-        "Xenova/all-MiniLM-L6-v2", description="A name on the model hub, a folder, or a model's id."
+    language: Literal["english", "multilingual"] = Field(
+        "english", description="Chooses every local model at once."
+    )
+    models_folder: Path | None = Field(
+        None, description="A folder that `runlore models --into` filled, in place of the model hub."
+    )
+    judge: Literal["auto", "local", "llm", "exact"] = Field(
+        "auto", description="Who compares facts. `auto` is local, but an LLM in a consolidation."
+    )
+    extractor: Literal["auto", "local", "exact"] = Field(
+        "auto", description="Who finds facts. `auto` is an LLM where configured, else local."
+    )
+
+    embedder_model: str | None = Field(
+        None, description="A name on the model hub, a folder, or a model's id. Else the language's."
     )
     embedder_file: str | None = Field(None, description="The ONNX file within the model.")
     embedder_base_url: str | None = Field(None, description="An OpenAI-compatible endpoint.")

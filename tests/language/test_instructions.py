@@ -2,8 +2,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from runlore.language.facts import extract_facts
 from runlore.language.instructions import parse_instructions
+from runlore.understanding.exact_extractor import ExactExtractor
+from runlore.understanding.extraction import Brief, Message
 
 DATABASE = "Orders are stored in PostgreSQL."
 STYLE = "Indent with four spaces."
@@ -34,13 +35,8 @@ FACTS = [DATABASE, STYLE, LUNCH, SECURITY]
     ],
 )
 def test_only_and_ignore_go_by_topic(instructions, kept):
-    found = extract_facts(
-        " ".join(FACTS),
-        speaker="Ana",
-        at=datetime(2024, 5, 15, tzinfo=UTC),
-        instructions=instructions,
-        entry_type="decision",
-    )
+    entry = Message(" ".join(FACTS), "Ana", datetime.now(UTC), "decision", is_turn=False)
+    found = ExactExtractor().extract([entry], Brief(instructions=instructions)).facts[0]
     assert found == kept
 
 

@@ -15,7 +15,8 @@ from huggingface_hub import hf_hub_download
 from runlore.memory.reindex import reindex
 from runlore.memory.service import Service
 from runlore.model.errors import Unavailable
-from runlore.providers.embedder import DEFAULT_MODEL, PASSAGES_A_TEXT, Embedder
+from runlore.providers.embedder import PASSAGES_A_TEXT, Embedder
+from runlore.providers.hub import ENGLISH_EMBEDDER
 from runlore.settings import read_settings
 from tests.api import Api
 
@@ -78,9 +79,9 @@ def remote(settings, endpoint):
 @pytest.fixture
 def folder(tmp_path):
     (tmp_path / "model.onnx").symlink_to(
-        hf_hub_download(DEFAULT_MODEL, "onnx/model_quantized.onnx")
+        hf_hub_download(ENGLISH_EMBEDDER, "onnx/model_quantized.onnx")
     )
-    (tmp_path / "tokenizer.json").symlink_to(hf_hub_download(DEFAULT_MODEL, "tokenizer.json"))
+    (tmp_path / "tokenizer.json").symlink_to(hf_hub_download(ENGLISH_EMBEDDER, "tokenizer.json"))
     return tmp_path
 
 

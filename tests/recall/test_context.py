@@ -5,7 +5,7 @@ from huggingface_hub import hf_hub_download
 from tokenizers import Tokenizer
 
 from runlore.memory.recall.context import Item, Section, render
-from runlore.providers.embedder import DEFAULT_MODEL
+from runlore.providers.hub import ENGLISH_EMBEDDER
 
 LONG = " ".join(f"w{'abcdefgh'[n % 8]}{'ijklmnop'[n // 8]}" for n in range(60))
 
@@ -55,7 +55,7 @@ def test_a_small_difference_that_matters_is_kept(first, second):
 
 
 def test_the_context_stays_within_its_budget_by_a_real_tokenizer(api, small_talk):
-    tokenizer = Tokenizer.from_file(hf_hub_download(DEFAULT_MODEL, "tokenizer.json"))
+    tokenizer = Tokenizer.from_file(hf_hub_download(ENGLISH_EMBEDDER, "tokenizer.json"))
     tokenizer.padding = tokenizer.truncation = None
     code = "def total(xs): return sum(x.price_cents * 1.19 for x in xs)  # src/billing/vat.py\n"
     api.ingest(*small_talk, code * 40, "我们的数据库每天凌晨三点备份。" * 30, scope="project:menu")

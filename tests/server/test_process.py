@@ -12,7 +12,7 @@ import pytest
 from huggingface_hub import hf_hub_download
 
 from runlore.memory.service import Service
-from runlore.providers.embedder import DEFAULT_MODEL
+from runlore.providers.hub import ENGLISH_EMBEDDER
 from tests.api import Api, texts
 from tests.residue import every_byte
 from tests.store.processes import until
@@ -92,7 +92,7 @@ def test_without_the_model_it_recalls_by_words_and_embeds_later(serve, tmp_path,
 
     (folder / "onnx").mkdir()
     for name in ("tokenizer.json", "config.json", "onnx/model_quantized.onnx"):
-        (folder / name).symlink_to(hf_hub_download(DEFAULT_MODEL, name))
+        (folder / name).symlink_to(hf_hub_download(ENGLISH_EMBEDDER, name))
     until(lambda: any(hit["score"] > 0.2 for hit in api.search("my new dog")["hits"]["turns"]))
     assert not api.search("my new dog")["active_tier_error"]
 

@@ -7,13 +7,18 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import psycopg
+
 from tests.services import need
+
+_NEEDED = "PostgreSQL's programs, with pgvector, on PATH"
+_PGVECTOR = "SELECT 1 FROM pg_available_extensions WHERE name = 'vector'"
 
 
 class Cluster:
     def __init__(self):
         pg_ctl = shutil.which("pg_ctl")
-        need(pg_ctl, "PostgreSQL's programs, with pgvector, on PATH")
+        need(pg_ctl, _NEEDED)
         self._programs = Path(pg_ctl).resolve().parent
         # PostgreSQL refuses to run as root.
         self._user = "nobody" if os.geteuid() == 0 else None
@@ -27,6 +32,11 @@ class Cluster:
         with (self._folder / "data" / "postgresql.conf").open("a") as file:
             file.write(f"listen_addresses='127.0.0.1'\nport={port}\nunix_socket_directories=''\n")
         self.start()
+        with psycopg.connect(self.url) as server:
+            has_pgvector = server.execute(_PGVECTOR).fetchone()
+        if not has_pgvector:
+            self.close()
+        need(has_pgvector, _NEEDED)
 
     def run(self, program, *arguments):
         command = [self._programs / program, *arguments]

@@ -12,6 +12,7 @@ from runlore.cli import (
     helix,
     keys,
     mcp,
+    models,
     read,
     reindex,
     serve,
@@ -82,6 +83,8 @@ app.command()(curate.forget)
 app.command("import")(transfer.import_)
 app.command()(transfer.export)
 app.command()(doctor.doctor)
+app.command()(models.models)
+app.command()(models.rejudge)
 app.command()(reindex.reindex)
 app.command()(serve.worker)
 app.command()(store.backup)

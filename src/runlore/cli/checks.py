@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from runlore.memory.service import Service
 
 _USUAL_CAPABILITIES = (Capability.READ, Capability.WRITE, Capability.CURATE)
+_WITHOUT_THE_MODEL = "Until it is back, new facts wait to be compared and turns give few facts."
 
 
 class Check(Snake):
@@ -75,7 +76,10 @@ def _server(place: Place) -> Iterator[Check]:
         yield _ok("workspace", client.workspace)
         problem = recalled.degraded
         yield _failed("embedder", problem) if problem else _ok("embedder", "It is loaded.")
-        yield from _contents(client.overview())
+        overview = client.overview()
+        if overview.model_problem:
+            yield _failed("language model", f"{overview.model_problem} {_WITHOUT_THE_MODEL}")
+        yield from _contents(overview)
 
 
 def _store(place: Place) -> Iterator[Check]:
@@ -96,20 +100,28 @@ def _store(place: Place) -> Iterator[Check]:
             yield _warning("embedder", f"{detail} Run `runlore reindex`.")
         else:
             yield _ok("embedder", f"{embedder.name} is loaded.")
+        if service.needs_backbone:
+            yield _language_model(service)
         yield _llm(service)
         caller = local_caller(service.store, *place.identity)
         yield from _contents(overview(service, caller, Nothing()))
+
+
+def _language_model(service: "Service") -> Check:
+    if service.backbone.wait():
+        return _ok("language model", f"{service.backbone.files.name} is loaded.")
+    return _failed("language model", f"{service.backbone.problem} {_WITHOUT_THE_MODEL}")
 
 
 def _llm(service: "Service") -> Check:
     from runlore.providers.llm import LLMFailure
 
     if service.llm is None:
-        return _ok("llm", "None is configured, so rules extract the facts.")
+        return _ok("llm", "None is configured, and none is needed.")
     try:
         service.llm.summarise("Plan the menu", ["Fish is served on Fridays."])
     except LLMFailure as failure:
-        return _failed("llm", f"It failed ({failure}), so rules extract the facts.")
+        return _failed("llm", f"It failed ({failure}), so the facts are extracted without it.")
     return _ok("llm", f"{service.settings.llm_model} answers.")
 
 
@@ -122,5 +134,8 @@ def _contents(overview: Overview) -> Iterator[Check]:
     waiting = overview.waiting
     if count := waiting.quarantined + waiting.workspace_candidates + waiting.convention_candidates:
         yield _warning("review", f"Items that wait: {count:,}. See `runlore review`.")
+    if waiting.judge_jobs:
+        detail = f"Jobs that have yet to compare new facts: {waiting.judge_jobs:,}."
+        yield _warning("judging", f"{detail} A running server or `runlore worker` does them.")
     if waiting.failed_jobs:
         yield _warning("jobs", f"Failed jobs: {waiting.failed_jobs:,}. See the console.")

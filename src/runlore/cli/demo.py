@@ -27,6 +27,8 @@ def demo(
     with temporary_stage() as stage:
         if not stage.service.embedder.wait():
             note("Without the embedding model, the demo recalls by words alone.")
+        if not stage.service.backbone.wait():
+            note("Without the language model, the demo retires no facts.")
         if not serve:
             opening.tell(stage)
             return

@@ -54,6 +54,8 @@ def append(
     say_json(stored) if as_json else say(stored.id)
     for conflict in stored.conflicts:
         note(f"It conflicts with {conflict.memory_id}: {conflict.reason}")
+    for warning in stored.warnings:
+        note(warning)
     if stored.reason:
         partly(f"{_HELD} {stored.reason}")
 

@@ -56,11 +56,12 @@ class PostgresShelf:
         return self._speakers
 
     def neighbours(
-        self, text: str, vector: Vector | None, limit: int
+        self, text: str, vector: Vector | None, limit: int, keep: Keep = bool
     ) -> list[tuple[Memory, float]]:
-        """Up to `limit` nearest by vector and `limit` best by words, nearest first."""
+        """Of those kept, `limit` nearest by vector and `limit` best by words, nearest first."""
         with self._look(list(dict.fromkeys(terms(text[:_OPENING]))), vector) as look:
-            found = look.read([*look.by_words(None, limit), *look.by_vector(None, limit)])
+            searches = (partial(search, None) for search in (look.by_words, look.by_vector))
+            found = look.read([id for each in searches for id in look.kept(each, limit, keep)])
             passages = look.passages([memory.id for memory in found])
         if not found:
             return []

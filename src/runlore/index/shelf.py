@@ -8,6 +8,7 @@ import sys
 import threading
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -19,6 +20,7 @@ from runlore.index.candidates import (
     NOBODY,
     Candidates,
     Indices,
+    Keep,
     Probe,
 )
 from runlore.index.columns import best, runs, with_room
@@ -97,16 +99,17 @@ class Shelf:
             self._remove(id)
 
     def neighbours(
-        self, text: str, vector: Vector | None, limit: int
+        self, text: str, vector: Vector | None, limit: int, keep: Keep = bool
     ) -> list[tuple[Memory, float]]:
-        """Up to `limit` nearest by vector and `limit` best by words, nearest first."""
+        """Of those kept, `limit` nearest by vector and `limit` best by words, nearest first."""
         wanted = terms(text[:NEIGHBOURS_READ])
         with self._lock:
             matches = self._words.matches(self._words.rarest(wanted, _POSTINGS))
             matching, scores = matches.scores(self._row_count)
-            rows = matching[best(scores, limit)]
+            rows = self._kept_rows(lambda count: matching[best(scores, count)], limit, keep)
             if vector is not None:
-                rows = np.concatenate([rows, self._vectors.nearest(vector, limit)])
+                by_vector = self._kept_rows(partial(self._vectors.nearest, vector), limit, keep)
+                rows = np.concatenate([rows, by_vector])
             if not len(rows):
                 return []
             stored = self._vectors.comparable(vector, rows)
@@ -116,6 +119,16 @@ class Shelf:
             for slot, cosine in zip(self._owner[rows[order]], cosines[order], strict=True):
                 found.setdefault(int(slot), min(float(cosine), 1.0))
             return [(self._memories[slot], cosine) for slot, cosine in found.items()]
+
+    def _kept_rows(self, search: Callable[[int], Indices], count: int, keep: Keep) -> Indices:
+        """The best rows that are kept. It searches deeper until it has enough, or all."""
+        asked = count
+        while True:
+            rows = search(asked)
+            kept = rows[[keep(self._memories[slot]) for slot in self._owner[rows].tolist()]]
+            if len(kept) >= count or len(rows) < asked:
+                return kept[:count]
+            asked *= 8
 
     def candidates(self, probe: Probe) -> Candidates | None:
         """The best by vector, by words and by date, with the turns on either side of them."""

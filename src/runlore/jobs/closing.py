@@ -37,5 +37,10 @@ def _consolidate(service: Service, job: Job) -> str:
     if episode is None:
         return "The episode was forgotten."
     if not episode.closed_at:
+        is_last_attempt = job.attempts > len(leases.BACK_OFF_SECONDS)
+        # Turns are read only once, so the job is put off while the model that reads them is down.
+        reader, *_ = service.extractors()
+        if episode.conversation and reader.name == "local" and not is_last_attempt:
+            service.backbone.require()
         consolidate_episode(service, episode)
     return "Consolidated."

@@ -8,6 +8,7 @@ from runlore.jobs import leases, upkeep
 from runlore.jobs.closing import close_episodes
 from runlore.jobs.deliveries import Deliveries, deliver
 from runlore.jobs.helix import carry_over
+from runlore.jobs.judging import judge_waiting
 from runlore.memory.service import Service
 from runlore.model.errors import Unavailable
 from runlore.model.records import JobKind
@@ -29,7 +30,12 @@ class Worker:
 
     def __init__(self, service: Service) -> None:
         self._service = service
-        self._steps: list[Step] = [close_episodes, upkeep.embed_waiting, upkeep.scrub_when_due]
+        self._steps: list[Step] = [
+            close_episodes,
+            upkeep.embed_waiting,
+            judge_waiting,
+            upkeep.scrub_when_due,
+        ]
         if service.helix:
             self._steps.append(carry_over)
         self._lanes: list[tuple[threading.Thread, threading.Event]] = []

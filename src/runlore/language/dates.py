@@ -33,7 +33,7 @@ _RELATIVE = re.compile(
     rf"|(?P<which>last|this past|this coming|this|next) "
     rf"(?P<period>weekend|week|month|quarter|year|{_SEASON}|{_WEEKDAY}|(?-i:{'|'.join(MONTHS)}))"
     rf"|(?P<hedge>(?:about|around|almost|nearly|over) )?(?:(?P<vague>{_VAGUE})|(?P<count>{_COUNT}))"
-    rf" (?P<unit>{_UNIT})s? (?P<direction>ago|back|from now|from today)"
+    rf" (?P<unit>{_UNIT})s? (?P<direction>ago|back|from now|from today)(?P<exact> today)?"
     rf"|in (?P<ahead>{_COUNT}) (?P<ahead_unit>{_UNIT})s?(?! from)"
     rf"|(?P<weekday_word>on|by|until) (?P<weekday>{'|'.join(WEEKDAYS)})"
     rf"(?!,? (?:the )?\d|,? (?:{'|'.join(month[:3] for month in MONTHS)})[a-z]*\.? \d)"
@@ -163,7 +163,12 @@ def _resolve(match: re.Match[str], today: date, context: str) -> Resolved | None
     if match["vague"] or match["hedge"]:
         span = match.string[match.start() : match.start("direction")]
         return "", f"{span}{'after' if sign > 0 else 'before'} {spell(today)}"
-    return _offset(today, sign * _count(match["count"]), match["unit"].lower())
+    count, unit = sign * _count(match["count"]), match["unit"].lower()
+    if match["exact"] or match["direction"].lower() == "from today":
+        days = count * {"day": 1, "week": 7}.get(unit, 0)
+        months = count * {"month": 1, "year": 12}.get(unit, 0)
+        return "on", spell(_add_months(today, months) + timedelta(days))
+    return _offset(today, count, unit)
 
 
 def _named_day(name: str, part: str | None, today: date) -> Resolved:

@@ -5,7 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby
 from typing import Any
 
+from runlore.language.host_blocks import without_host_blocks
 from runlore.model.errors import InvalidInput
+from runlore.model.memory import MACHINE_ROLES
 
 _ROLES = {
     "human": "user",
@@ -22,7 +24,8 @@ def read_messages(messages: Iterable[object]) -> Iterator[tuple[str, str]]:
 
     A message is a mapping, an SDK object with `model_dump`, or a string that a user said. A tool
     call reads `name(arguments)`. A tool's result has the role "tool" wherever it stands, so that
-    it is never taken for what a person stated. Images, audio and reasoning are left out.
+    it is never taken for what a person stated. Images, audio, reasoning and a host's
+    blocks are left out.
     """
     for number, message in enumerate(messages, 1):
         yield from read_message(message, number)
@@ -37,13 +40,21 @@ def read_message(message: object, number: int) -> Iterator[tuple[str, str]]:
         raise InvalidInput(
             f"Message {number} has no role: give it as an object with role and content."
         )
-    pieces = (piece for piece in _pieces(fields) if piece[1].strip())
+    own = ((r, without_host_blocks(text) if r == "user" else text) for r, text in _pieces(fields))
+    pieces = (piece for piece in own if piece[1].strip())
     for role, group in groupby(pieces, key=lambda piece: piece[0]):
         texts = [text for _, text in group]
         if role == "tool":
             yield from ((role, text) for text in texts)
         else:
-            yield role, "\n".join(texts)
+            yield speaker_of(role, fields.get("name")), "\n".join(texts)
+
+
+def speaker_of(role: str, name: object) -> str:
+    """A message's `name` tells apart the people who share the role "user"."""
+    named = name.strip() if isinstance(name, str) and read_role(role) == "user" else ""
+    # A person called Ai must not be taken for a machine.
+    return named if named and named.casefold() not in MACHINE_ROLES else role
 
 
 def read_role(name: str) -> str:

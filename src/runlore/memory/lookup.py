@@ -6,7 +6,7 @@ from runlore.model.access import Caller, Capability
 from runlore.model.episode import Episode, Procedure
 from runlore.model.errors import NotFound
 from runlore.model.memory import Kind, Layer, Memory, Status
-from runlore.store import episodes, lineage, memories, procedures
+from runlore.store import episodes, lineage, links, memories, procedures
 from runlore.store.session import Reader
 
 UNAPPROVED = (Status.CANDIDATE, Status.REJECTED)
@@ -49,7 +49,7 @@ def kept_back(db: Reader, caller: Caller, records: Iterable[Memory]) -> set[str]
 
 def find_memory(db: Reader, caller: Caller, id: str) -> Memory:
     """By its own id, or by a turn id: then the caller's own copy comes first."""
-    exact = memories.get(db, id)
+    exact = links.follow(db, [id]).get(id)
     named = [exact] if exact else memories.copies(db, [id])
     visible = [memory for memory in named if is_visible(caller, memory)]
     if not visible:

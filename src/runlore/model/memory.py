@@ -40,10 +40,12 @@ class Status(StrEnum):
     EXPIRED = "expired"
 
 
-# Roles whose words are context for a person's, and never a source of facts.
-MACHINE_ROLES = frozenset(
+TOOL_ROLES = frozenset(
+    {"system", "developer", "function", "tool", "tool_call", "tool_result", "tool_use"}
+)
+# Roles whose words are never a source of facts.
+MACHINE_ROLES = TOOL_ROLES.union(
     {"assistant", "ai", "agent", "bot", "chatbot", "chatgpt", "gpt", "llm", "model"}
-    | {"system", "developer", "function", "tool", "tool_call", "tool_result", "tool_use"}
 )
 # Roles that stand for the writer and name nobody.
 WRITER_ROLES = frozenset({"user", "human"})

@@ -9,6 +9,7 @@ from typing import Any
 
 class JobKind(StrEnum):
     CONSOLIDATE = "consolidate"
+    JUDGE = "judge"
     WEBHOOK = "webhook"
     SCRUB = "scrub"
 

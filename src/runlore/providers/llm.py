@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 from pydantic import ValidationError
 
 from runlore.language.dates import WEEKDAYS, resolve_dates, spell
+from runlore.language.facts.person import reported
 from runlore.language.grounding import is_grounded, is_supported
 from runlore.language.sentences import split_sentences
 from runlore.providers import prompts
@@ -25,6 +26,7 @@ CALL_ITEMS = 20
 _CONTEXT_CHARACTERS = 2_000
 _LONGEST_SUMMARY = 1_000
 _MOST_CLAIMS = 200
+_LONGEST_ANSWER = 200
 _RETRIES = 2
 # The package reads the last one back, to know that the caller wants the raw reply.
 _HEADERS_SENT = frozenset(
@@ -46,6 +48,8 @@ class Source:
     speaker: str
     at: datetime
     type: str
+    # What a turn may be answering.
+    question: str | None = None
 
 
 @dataclass(slots=True)
@@ -60,10 +64,22 @@ class Found:
 
     def take(self, claims: Sequence[str], source: Source, text: str) -> None:
         for claim in dict.fromkeys(map(_one_line, claims[:_MOST_CLAIMS])):
-            if not is_grounded(claim, text, speaker=source.speaker, at=source.at):
+            if is_grounded(claim, text, speaker=source.speaker, at=source.at):
+                fact = resolve_dates(claim, source.at)
+            elif source.question and _answers(claim, source, text):
+                # In the speaker's own words, so that the question's words can be forgotten with it.
+                fact = reported(_one_line(text), source.speaker, source.question)
+            else:
                 self.invented += 1
-            elif (fact := resolve_dates(claim, source.at)) not in self.facts:
+                continue
+            if fact not in self.facts:
                 self.facts.append(fact)
+
+
+def _answers(claim: str, source: Source, text: str) -> bool:
+    both = f"{source.question} {text}"
+    is_short = len(text) <= _LONGEST_ANSWER
+    return is_short and is_grounded(claim, both, speaker=source.speaker, at=source.at)
 
 
 class LLM:
@@ -209,6 +225,7 @@ def _describe(number: int, source: Source, text: str) -> dict[str, object]:
         "type": source.type,
         "speaker": source.speaker,
         "written": written,
+        **({"question": source.question} if source.question else {}),
         "text": text,
     }
 

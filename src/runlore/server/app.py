@@ -35,7 +35,8 @@ def create_app(service: Service) -> Starlette:
         if service.embedder.state == "loading":
             raise Unavailable("The embedding model is still loading.", code="loading")
         state = service.embedder.state
-        return JSONResponse({"status": "ok" if state == "ready" else "degraded", "embedder": state})
+        status = "ok" if state == "ready" and not service.backbone.problem else "degraded"
+        return JSONResponse({"status": status, "embedder": state})
 
     def scrape(request: Request) -> Response:
         caller = gate.admit(service, gate.bearer(request.headers.get("authorization")))

@@ -7,6 +7,7 @@ import sys
 import threading
 import time
 from contextlib import closing
+from dataclasses import replace
 from typing import Self
 
 import uvicorn
@@ -25,6 +26,8 @@ from runlore.settings import Settings
 from runlore.store import keys
 
 _SECONDS_FOR_LAST_REQUESTS = 20
+# Enough to load the language model. While it downloads, a write leaves its comparing to a job.
+_SECONDS_FOR_THE_MODEL = 20
 # Longer than clients keep a connection, so that none is closed just as it is used.
 _KEEP_ALIVE_SECONDS = 75
 # A recall gives up the interpreter's lock dozens of times. Beside a busy thread, each of those
@@ -77,7 +80,9 @@ def serve(settings: Settings) -> None:
     start_logging(settings.log_level)
     sys.setswitchinterval(_SWITCH_SECONDS)
     stop = stop_signal()
-    with closing(Service.open(settings)) as service:
+    with closing(replace(Service.open(settings), patience=_SECONDS_FOR_THE_MODEL)) as service:
+        if service.needs_backbone:
+            service.backbone.prefetch()
         # The port is taken first, so that a start that fails does not use up the first key.
         running = Running(service, settings.host, settings.port)
         _welcome(service, running.url)

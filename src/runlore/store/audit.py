@@ -28,6 +28,10 @@ def record(tx: Writer, caller: Caller | None, action: str, subject: str, **detai
     AUDIT.save(tx, entry)
 
 
+def subjects(db: Reader, action: str) -> set[str]:
+    return {entry.subject for entry in AUDIT.where(db, audit.c.action == action)}
+
+
 def page(db: Reader, paging: Paging, action: str | None, subject: str | None) -> Page[AuditRecord]:
     given = {audit.c.action: action, audit.c.subject: subject}
     return AUDIT.page(db, paging, *(column == value for column, value in given.items() if value))

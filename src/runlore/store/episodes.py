@@ -42,6 +42,20 @@ def latest(db: Reader, thread: str) -> Episode | None:
     return next(iter(EPISODES.read(db.run(_LATEST_OF_THREAD, thread=thread))), None)
 
 
+def beside(db: Reader, episode: Episode, *, later: bool) -> list[Episode]:
+    """The thread's next or previous episode, if it has one."""
+    side = _c.arrival > episode.arrival if later else _c.arrival < episode.arrival
+    query = EPISODES.select.where(_c.thread == episode.thread, side)
+    return EPISODES.read(
+        db.run(query.order_by(_c.arrival if later else _c.arrival.desc()).limit(1))
+    )
+
+
+def conversations_read_by(db: Reader, scope: str, extractor: str) -> list[str]:
+    query = sa.select(_c.id).where(_c.tenant == TENANT, _c.scope == scope, _c.conversation)
+    return list(db.run(query.where(_c.extractor == extractor).order_by(_c.arrival)).scalars())
+
+
 def latest_session(db: Reader, scope: str, session_id: str) -> Episode | None:
     query = _LATEST.where(_c.scope == scope, _c.run_id == session_id, _c.conversation)
     return next(iter(EPISODES.read(db.run(query))), None)

@@ -61,6 +61,12 @@ def drawn_in(db: Reader, episode_ids: Iterable[str]) -> list[Edge]:
     return _oldest_first(db, episode_ids, _DRAWN_IN)
 
 
+def last_arrivals(db: Reader, derived_ids: Iterable[str]) -> dict[str, int]:
+    """When each one's newest source was added."""
+    rows = sorted(_INTO.rows_for(db, derived_ids), key=lambda row: row.arrival)
+    return defaultdict(int, {row.derived_id: row.arrival for row in rows})
+
+
 def count_sources(db: Reader, derived_id: str) -> int:
     return int(db.run(_COUNT, this_derived=derived_id).scalar_one())
 
@@ -73,6 +79,13 @@ def sources_of(db: Reader, derived_ids: Iterable[str]) -> dict[str, list[Source]
             Source(row.digest if is_turn else row.source_id, row.derivation)
         )
     return found
+
+
+def move(tx: Writer, derived_id: str, to: str) -> None:
+    """Give one record's sources to another. The edges keep their order of arrival."""
+    known = {edge.source_id for edge in into(tx, [to])}
+    cut(tx, (edge for edge in into(tx, [derived_id]) if edge.source_id in known))
+    tx.run(lineage.update().where(_THIS).values(derived_id=to), this_derived=derived_id)
 
 
 def cut(tx: Writer, edges: Iterable[Edge]) -> None:

@@ -59,6 +59,30 @@ def conflicts(db: Reader, paging: Paging, scopes: Collection[str]) -> Page[Link]
     return LINKS.page(db, paging, _c.scope.in_(scopes), _c.conflict.is_not(None), once)
 
 
+def remove_between(tx: Writer, one: str, other: str) -> None:
+    tx.run(LINKS.delete.where(_c.memory_id.in_([one, other]), _c.other_id.in_([one, other])))
+
+
+def redirect(tx: Writer, merged: Memory, into: Memory) -> None:
+    """Hand a merged fact's conflicts on, and leave a link from its id, which callers may hold."""
+    own = [link for link in of(tx, [merged.id])[merged.id] if link.conflict]
+    others = memories.get_many(tx, {link.other_id for link in own} - {into.id})
+    pointing = LINKS.where(tx, _c.other_id == merged.id)
+    earlier = memories.buried(tx, (link.memory_id for link in pointing))
+    remove_touching(tx, [merged.id])
+    add(tx, into, ((others[k.other_id], k.conflict) for k in own if k.other_id in others))
+    rows = (LINKS.row(Link(id, into.id, into.scope)) for id in (merged.id, *earlier))
+    tx.put(links, [{**row, "scope": into.scope, "arrival": tx.arrival()} for row in rows])
+
+
+def follow(db: Reader, ids: Collection[str]) -> dict[str, Memory]:
+    """The memory that each id names, or that it was merged into."""
+    found = memories.get_many(db, ids)
+    redirects = {id: each[0].other_id for id, each in of(db, set(ids) - found.keys()).items()}
+    targets = memories.get_many(db, redirects.values())
+    return found | {id: targets[to] for id, to in redirects.items() if to in targets}
+
+
 def remove_touching(tx: Writer, ids: Iterable[str]) -> None:
     ids = list(ids)
     for column in (_c.memory_id, _c.other_id):

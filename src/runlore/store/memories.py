@@ -114,6 +114,13 @@ def ids_in(db: Reader, scope: str) -> list[str]:
     return list(db.run(sa.select(_c.id).where(_c.tenant == TENANT, _c.scope == scope)).scalars())
 
 
+def fact_ids(db: Reader, scope: str, statuses: Collection[Status]) -> list[str]:
+    """In the order of their arrival."""
+    facts = (_c.kind == Kind.FACT) & _c.status.in_(statuses)
+    query = sa.select(_c.id).where(_c.tenant == TENANT, _c.scope == scope, facts)
+    return list(db.run(query.order_by(_c.arrival)).scalars())
+
+
 def not_embedded_with(db: Reader, model: str, *, or_at_all: bool) -> list[str]:
     other: sa.ColumnElement[bool] = _c.embedded_with.not_in([model, NEEDS_NO_VECTORS])
     if or_at_all:

@@ -61,6 +61,12 @@ def tenant_names(connection: sa.Connection) -> list[str]:
     return list(connection.execute(sa.select(tenants.c.tenant)).scalars())
 
 
+def everywhere(connection: sa.Connection) -> list[tuple[str, str]]:
+    """Each tenant with each of its scopes."""
+    query = sa.select(*scopes.c["tenant", "scope"]).order_by(scopes.c.tenant, scopes.c.scope)
+    return [(tenant, scope) for tenant, scope in connection.execute(query)]
+
+
 def tenant_sequence(db: Reader) -> int:
     return int(db.run(_TENANT).one().sequence)
 

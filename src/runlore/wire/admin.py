@@ -38,6 +38,9 @@ class ListDeliveries(Paged):
 class JobView(Camel):
     id: str
     kind: JobKind
+    """A job that compares facts shows as `consolidate`, since earlier clients know no other."""
+    task: str | None = None
+    """What it does: its `kind`, or `judge`."""
     status: JobStatus
     payload: dict[str, Any]
     attempts: int
@@ -75,6 +78,8 @@ class Waiting(Camel):
     workspace_candidates: int
     convention_candidates: int
     failed_jobs: int
+    judge_jobs: int = 0
+    """Jobs that have yet to compare stored facts with their neighbours."""
 
 
 class Overview(Camel):
@@ -89,3 +94,5 @@ class Overview(Camel):
     """The last 30 days, oldest first."""
     helix_backlog: int | None = None
     """Changes that have not reached HelixDB yet. Null without HelixDB."""
+    model_problem: str | None = None
+    """Why the local language model cannot be used, if it cannot."""

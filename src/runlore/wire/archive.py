@@ -137,6 +137,7 @@ class EpisodeRecord(Request):
     outcome: Outcome | None = None
     score: Share | None = None
     extractor: Literal["rules", "llm"] | None = None
+    """In a closed episode, null is the local model."""
     goal: Phrase | None = None
     summary: Text | None = None
     events: list[SourceId] = Field(min_length=1)

@@ -55,9 +55,17 @@ def _as_sent(value: Any) -> Any:
     return storable(words[: limits.ID_CHARACTERS])
 
 
+def _as_name(value: Any) -> Any:
+    """Whatever cannot be a name is ignored, as any unknown field of a turn is."""
+    is_name = isinstance(value, str) and value.strip() and value.isprintable()
+    return value[: limits.ID_CHARACTERS] if is_name else None
+
+
 class Turn(Snake):
     role: Id
     """`user`, `assistant` or a name."""
+    name: Annotated[Id | None, BeforeValidator(_as_name)] = None
+    """Tells apart the people who share the role `user`."""
     text: Text
     timestamp: Annotated[int | float | str | None, BeforeValidator(_as_sent)] = None
     """ISO 8601, epoch seconds or milliseconds, or words such as "yesterday 3pm"."""

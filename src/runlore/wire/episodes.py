@@ -29,11 +29,11 @@ class Consolidation(Camel):
     fact_ids: list[str] = []
     procedure_ids: list[str] = []
     extractor: str | None = None
-    """`llm` or `rules`."""
+    """`llm`, `local` or `rules`."""
     limits_hit: list[str] = []
     """The workspace settings that cut something."""
     warnings: list[str] = []
-    """A flagged goal or instruction that was left out, or an LLM's failure."""
+    """A flagged goal or instruction that was left out, a model's failure, or work left to a job."""
 
 
 class ListEpisodes(Paged, Located):

@@ -12,6 +12,7 @@ from runlore.wire.base import (
     ById,
     Camel,
     Id,
+    Items,
     LocalMoment,
     Located,
     Metadata,
@@ -96,6 +97,13 @@ class MemoryView(Camel):
     """Why the screen quarantined it."""
     metadata: dict[str, Any]
     created_at: datetime
+    warnings: list[str] = Field([], exclude_if=lambda warnings: not warnings)
+    """Only in the answer to an append, if a job has yet to compare it with its neighbours."""
+
+
+class AppendedBatch(Items[MemoryView]):
+    warnings: list[str] = []
+    """Says so if a job has yet to compare some of them with their neighbours."""
 
 
 class ListMemories(Paged, Located):

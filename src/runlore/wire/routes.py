@@ -48,7 +48,7 @@ _Memories = Items[MemoryView]
 _Jobs = Items[admin.JobView]
 
 APPEND = _route("POST /v1/memory/append", memories.Append, MemoryView)
-APPEND_BATCH = _route("POST /v1/memory/append-batch", memories.AppendBatch, _Memories)
+APPEND_BATCH = _route("POST /v1/memory/append-batch", memories.AppendBatch, memories.AppendedBatch)
 RECALL = _route("POST /v1/memory/recall", recall.Recall, recall.Recalled)
 CONSOLIDATE = _route("POST /v1/memory/consolidate", episodes.Consolidate, episodes.Consolidation)
 LIST_MEMORIES = _route("GET /v1/memory", memories.ListMemories, _Memories)

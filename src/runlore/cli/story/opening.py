@@ -22,7 +22,7 @@ RUNS = [
         Line("approved_pattern", "Migrations are rehearsed on staging before a release."),
     ]),
     Run("checkout", "vouchers", "Add vouchers to the orders API", [
-        Line("constraint", "Refunds are allowed for 30 days after delivery."),
+        Line("constraint", "We bumped the refund window to 30 days."),
         Line("action", "Wrote a migration for the vouchers table.", "write_migration"),
         Line("action", "Ran the migration on staging.", "run_migration"),
         Line("approved_pattern", "Migrations are rehearsed on staging before a release."),

@@ -26,6 +26,8 @@ _OWN_SETTINGS = {
     "helix": None,
     "llm_base_url": None,
     "llm_model": None,
+    "judge": "auto",
+    "extractor": "auto",
     # Its webhooks go to a receiver of its own, on loopback.
     "webhooks_allow_private": True,
 }

@@ -8,7 +8,7 @@ from runlore.client.methods.base import Defaults, EntryOptions, Layer, Page, Rec
 from runlore.wire import routes
 from runlore.wire.base import Items
 from runlore.wire.episodes import Consolidation, EpisodeView, ProcedureView
-from runlore.wire.memories import Erased, MemoryView
+from runlore.wire.memories import AppendedBatch, Erased, MemoryView
 from runlore.wire.recall import Recalled
 
 
@@ -42,7 +42,7 @@ class RunMethods(Defaults):
         idempotency_key: str | None = None,
         workspace: str | None = None,
         scope: str | None = None,
-    ) -> Call[Items[MemoryView]]:
+    ) -> Call[AppendedBatch]:
         """Write up to 1,000 entries, all or none. Each is a text, or the fields of `append`."""
         listed = [entries] if isinstance(entries, str | Mapping) else entries
         return ask(

@@ -43,7 +43,6 @@ _GENDERED = word_set("he him his she her hers")
 _CAPITALISED = re.compile(r"\b[A-Z]\w+")
 _DEMONSTRATIVE = word_set("this these those")
 _GROUPS = word_set("people children men women family team everyone")
-_PEOPLE = _GROUPS | RELATIONS | word_set("parent student user customer teammate")
 _LIGHT_NOUNS = word_set("lot bit time way while blast chance fun good great idea things feeling")
 _SETTING = word_set("in during after before at")
 _LINKS = CONJUNCTIONS | word_set("after before since until as by for with to without in on from")
@@ -69,33 +68,14 @@ _GENERAL = re.compile(
     r"|game|show)s?(?=[.,;:!]|$| (?:is|are|was|were|has|will|can|and|using|up|to have|look)\b)"
     r"|\w (?:however|instead(?! of)|therefore) \w|^One (?:gets|can|could|does)\b"
 )
-# In speech, things that a listener knows from earlier turns, and a stranger does not.
-_UNNAMED = re.compile(
-    r"\b(?:the|this|both) (?:whole )?(language|discount|app"
-    r"|project|team|company|delay|migration|cause|artist|thought|colou?r"
-    r"|feeling|plot|tournament|competition|contest|fundraiser|offer|meeting|deal|deficit"
-    r"|genre|group"
-    r"|process|program|feature|function|error|bug|file|script|film|result|response|feedback|plan"
-    r"|scene|view|spot|location|rest|guy|lady|design|draft|essay|task|role|position|award|trail"
-    r"|win|feast|(?!(?:kid|mountain|wood|outdoor|movie|art|weekend|morning|evening|drum|new)s)"
-    r"[a-z]+[^\Wsu](?=s\b))s?"
-    r"\b(?! (?:of|for|to|I|we|that|which|where|called|named)\b)(?: (\w+))?"
-    r"|^The [a-z]+ (?=[a-z]+s\b)|\bsomething (?:similar|else)$|\bas outlined\b"
-    r"|\bmissing out$|\bc[ao]me up with \d"
-    r"|\ba few (?=will|are|were|have)|\b(?:been|be|am|was) one\b(?! of| [a-z]+\b(?<!because))"
-)
 _LEADING = re.compile(r"(It|He|She)(?= [a-z])|(Its|His|Her)(?= [a-z])")
 _DEFINITION = re.compile(r"((?:The |My |Our )?(?:[\w.`/-]+ ){1,3}?)(?:is|was) (?:an?|our|the|my) ")
 _CHOICE = re.compile(r"(?:We|I) (?:\w+ ){1,3}?(\S+?)\.?")
 _KIN = re.compile(rf"\b[Mm]y (?:{'|'.join(sorted(RELATIONS))})\b(?:,? [A-Z]\w+)?(?!['’])")
 
 
-def points_back(sentence: str, *, strict: bool = False) -> bool:
-    """Whether the sentence needs an earlier one.
-
-    Speech leans on its context far more than writing does, so `strict` asks for a plain
-    antecedent, and also counts "there", "one" and "another".
-    """
+def points_back(sentence: str) -> bool:
+    """Whether the sentence needs an earlier one."""
     if not is_english(sentence):
         return False
     text = _EMPTY.sub("just", _LITERAL.sub("Literal", sentence))
@@ -104,72 +84,38 @@ def points_back(sentence: str, *, strict: bool = False) -> bool:
     words = [word if word.endswith("'t") else word.partition("'")[0] for word in words_of(text)]
     names = {name.lower() for name in _CAPITALISED.findall(text, 1)}
     seen: set[str] = set()
-    nouns: set[str] = set()
-    noun_seen = person_seen = can_refer = thing_seen = people_seen = False
+    noun_seen = plural_seen = can_refer = False
     # In "In our trial we ran it", the opening phrase holds no antecedent.
     in_opening = bool(words) and words[0] in _SETTING
-    # Whether singular (False) or plural (True) nouns were seen, for "it" and "they" to agree with.
-    numbers: set[bool] = set()
     for before, word, after in zip(["", *words], words, [*words[1:], ""], strict=False):
         if word in _GENDERED:
-            is_loose = not person_seen if strict else not noun_seen
+            is_loose = not noun_seen
         elif word in _PERSONAL:
             is_loose = not (can_refer or (noun_seen and word in ("its", "their")))
-            is_loose = is_loose or (word == "them" and True not in numbers and "and" not in seen)
-            if strict:  # In "the calm it brings", the noun before is no antecedent.
-                is_relative = before in nouns and after.endswith("s") and not is_verb(before)
-                is_loose = is_loose or is_relative or word.startswith("th") not in numbers
-                is_object = word == "it" and (is_verb(before) or before in PREPOSITIONS)
-                is_company = word == "them" and before in ("with", "to") and not people_seen
-                is_loose = is_loose or is_company or (is_object and not thing_seen)
+            is_loose = is_loose or (word == "them" and not plural_seen and "and" not in seen)
         elif word in _DEMONSTRATIVE:
             is_defined = word == "those" and after in ("who", "in", "that", "with")
-            is_subject = not strict and after in FUNCTION_WORDS and before not in PREPOSITIONS
+            is_subject = after in FUNCTION_WORDS and before not in PREPOSITIONS
             is_near = can_refer and (after in seen or is_subject)
             is_loose = not (is_defined or is_near)
-        elif word == "that":
-            is_object = strict and (before in PREPOSITIONS or not after)
-            is_shown = not noun_seen or (strict and before.endswith("ing"))
-            is_loose = is_object or (is_shown and _is_demonstrative(before, after))
         else:
-            is_loose = strict and _is_stand_in(word, before, after, can_refer=can_refer)
+            is_loose = word == "that" and not noun_seen and _is_demonstrative(before, after)
         if is_loose:
             return True
         if in_opening and word in ("i", "we"):
             noun_seen, in_opening = not names.isdisjoint(seen), False
             can_refer = can_refer and noun_seen
         can_refer = can_refer or (noun_seen and (word in _LINKS or word in ("i", "we")))
-        thing_seen = thing_seen or word in DETERMINERS or word in names or word == "literal"
-        people_seen = people_seen or word in names or word.removesuffix("s") in _PEOPLE
-        opens = not before and word not in FUNCTION_WORDS
-        person_seen = person_seen or word in names or word in RELATIONS or opens
-        if word in names or _is_noun(word, before, strict=strict):
+        if word in names or _is_noun(word, before):
             noun_seen = True
-            nouns.add(word)
-            is_plural = word.endswith("s") or word in _GROUPS
-            numbers |= {True, False} if word in names else {is_plural}
+            plural_seen = plural_seen or word in names or word.endswith("s") or word in _GROUPS
         seen.add(word)
     return False
-
-
-def lacks_subject(speech: str) -> bool:
-    """Whether its very subject is "the game" or "the problem", whatever names come later."""
-    return bool(_GENERAL.match(speech))
 
 
 def leans_back(sentence: str) -> bool:
     """Whether it speaks of "the problem" or "the tool" without saying which."""
     return bool(_GENERAL.search(sentence))
-
-
-def leaves_unnamed(speech: str) -> bool:
-    """Whether it speaks of "the delay" or "this app", and nothing before says which."""
-    for found in _UNNAMED.finditer(speech):
-        noun, following = found.groups()
-        is_head = not following or following in FUNCTION_WORDS or is_past(following)
-        if not noun or (is_head and noun not in speech[: found.start()]):
-            return True
-    return False
 
 
 def opens_with_pronoun(sentence: str) -> bool:
@@ -215,17 +161,13 @@ def _person(previous: str) -> str | None:
     return names[0] if len(names) == 1 and previous.startswith(f"{names[0]} ") else None
 
 
-def _is_noun(word: str, before: str, *, strict: bool) -> bool:
+def _is_noun(word: str, before: str) -> bool:
     if word in FUNCTION_WORDS or is_adverb(word) or word in _LIGHT_NOUNS:
         return False
-    if before in DETERMINERS or (strict and not before):
+    if before in DETERMINERS:
         return True
     is_predicate = before in AUXILIARIES or before in ("i", "we", "so", "to") or is_adverb(before)
-    if is_predicate or is_past(word):
-        return False
-    if strict:
-        return word.endswith(("s", "ing")) or before in PREPOSITIONS or is_verb(before)
-    return not word.endswith("ing")
+    return not (is_predicate or is_past(word) or word.endswith("ing"))
 
 
 def _is_demonstrative(before: str, after: str) -> bool:
@@ -233,16 +175,3 @@ def _is_demonstrative(before: str, after: str) -> bool:
         return True
     reports = ("think", "know", "hope", "note", "ensure", "sure", "mean", "assum", "decid", "agree")
     return after not in FUNCTION_WORDS and not before.startswith((*reports, "so", "said", "believ"))
-
-
-def _is_stand_in(word: str, before: str, after: str, *, can_refer: bool) -> bool:
-    if word in ("there", "here"):
-        exists = word == "there" and (after in AUXILIARIES or before in CONJUNCTIONS or not before)
-        return not exists and not (can_refer and word == "there" and before != "out")
-    if word == "other":
-        return before in ("that", "the") and after != "day"
-    if word == "later":
-        return before.endswith(("day", "days", "week", "weeks", "weekends", "months", "years"))
-    if word not in ("one", "ones", "another") or after == "of" or before in ("no", "loved"):
-        return False
-    return not can_refer and (not after or after in FUNCTION_WORDS or after == "yesterday")

@@ -56,4 +56,6 @@ def retry_job(service: Service, caller: Caller, request: ById) -> JobView:
 
 
 def _view(job: Job) -> JobView:
-    return JobView.model_validate(job, from_attributes=True)
+    view = JobView.model_validate(job, from_attributes=True)
+    kind = JobKind.CONSOLIDATE if job.kind is JobKind.JUDGE else job.kind
+    return view.model_copy(update={"kind": kind, "task": job.kind.value})

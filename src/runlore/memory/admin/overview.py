@@ -10,7 +10,7 @@ from runlore.memory.service import Service
 from runlore.model.access import Caller, Capability
 from runlore.model.episode import Outcome
 from runlore.model.memory import Status
-from runlore.model.records import JobStatus
+from runlore.model.records import JobKind, JobStatus
 from runlore.model.scopes import CONVENTIONS
 from runlore.store import episodes, helix_marks, jobs, memories, procedures
 from runlore.store.session import Reader
@@ -36,6 +36,7 @@ def overview(service: Service, caller: Caller, request: Nothing) -> Overview:
             waiting=_waiting(db, caller, scopes),
             runs=_runs(db, scopes, service.now()),
             helix_backlog=helix_marks.backlog(db) if shows_backlog else None,
+            model_problem=service.backbone.problem,
         )
 
 
@@ -48,6 +49,7 @@ def _waiting(db: Reader, caller: Caller, scopes: Sequence[str]) -> Waiting:
         workspace_candidates=memories.count(db, Status.CANDIDATE, scopes) if admin else 0,
         convention_candidates=memories.count(db, Status.CANDIDATE, [CONVENTIONS]) if admin else 0,
         failed_jobs=jobs.count(db, None, JobStatus.FAILED) if admin else 0,
+        judge_jobs=jobs.count(db, JobKind.JUDGE, JobStatus.QUEUED) if admin else 0,
     )
 
 

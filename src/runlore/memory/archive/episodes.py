@@ -68,7 +68,7 @@ def _episode(tx: Writer, landing: Landing, record: EpisodeRecord) -> Episode:
         closed_at=record.closed_at,
         outcome=record.outcome,
         score=record.score,
-        extractor=record.extractor,
+        extractor=record.extractor or ("local" if record.closed_at else None),
     )
 
 

@@ -132,7 +132,11 @@ class _Walk:
                 if self.caller.reviews(self.scope)
                 else [k for k, v in names.items() if screen(v)]
             )
-            given = {"events": events, "facts": facts, **dict.fromkeys(flagged, WITHHELD)}
+            given: dict[str, object] = {"events": events, "facts": facts}
+            given |= dict.fromkeys(flagged, WITHHELD)
+            if episode.extractor == "local":
+                # Earlier clients refuse any name but "rules" and "llm".
+                given["extractor"] = None
             yield arrival, _record(wire.EpisodeRecord, episode, record="episode", **given)
 
     def _procedures(self, after: str) -> _Part:

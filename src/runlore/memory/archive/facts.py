@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
-from runlore.index.shelf import Shelf
 from runlore.memory.archive.landing import Landing, held
 from runlore.memory.embedding import embed
 from runlore.memory.facts import drafts
-from runlore.memory.facts.ledger import Ledger, open_ledger, warm_up
+from runlore.memory.facts.comparisons import Comparisons
+from runlore.memory.facts.ledger import Ledger, open_ledger
 from runlore.memory.forget.erase import erase
 from runlore.memory.policy import workspace_settings
 from runlore.memory.review.admit import admit
@@ -17,7 +18,6 @@ from runlore.model.errors import InvalidInput
 from runlore.model.lineage import Derivation, Edge
 from runlore.model.memory import Kind, Layer, Memory, Status
 from runlore.store import archive, lineage, links, memories
-from runlore.store.memories import Embeddings
 from runlore.store.session import Reader, Writer
 from runlore.wire.archive import FactRecord
 
@@ -28,16 +28,18 @@ _Sources = Sequence[tuple[Edge, Memory]]
 
 @dataclass(frozen=True)
 class Facts:
-    service: Service
+    comparisons: Comparisons
     tx: Writer
     landing: Landing
-    embeddings: Embeddings
     # Whether the scope has facts of its own, with which these are to be compared.
     compare: bool
 
     def restore(self, records: Iterable[FactRecord], drafted: Mapping[str, Memory]) -> None:
         tx, landing, entered = self.tx, self.landing, []
-        with open_ledger(self.service, tx, landing.move.scope, self.embeddings) as ledger:
+        # How the archive's own facts bear on each other is settled.
+        with open_ledger(
+            self.comparisons, tx, landing.move.scope, alone=not self.compare
+        ) as ledger:
             for record in records:
                 sources = self._sources(record)
                 if record.id not in drafted or not landing.is_new(record.id):
@@ -110,12 +112,12 @@ class Facts:
         tx, edges = self.tx, [edge for edge, _ in sources]
         if fact.status in (Status.SUPERSEDED, Status.REJECTED):
             stored = replace(fact, arrival=tx.arrival())
-            memories.add(tx, [stored], self.embeddings)
+            memories.add(tx, [stored], self.comparisons.embeddings)
             lineage.add(tx, edges)
-        elif self.compare:
-            stored = self._among_others(ledger, record, fact, edges)
         else:
-            stored = self._alone(fact, edges)
+            # A conflict that the archive lets stand may be a curator's ruling.
+            rivals = {self.landing.move.id(link.id) for link in record.links if link.conflict}
+            stored = ledger.enter(fact, *edges, unjudged=rivals | ledger.siblings(edges))
         if stored.id == fact.id:
             self.landing.count_stored(fact.id)
         else:
@@ -123,24 +125,6 @@ class Facts:
             archive.bury(tx, fact.scope, [fact.id])
             self.landing.done.present += 1
         return stored
-
-    def _alone(self, fact: Memory, edges: Sequence[Edge]) -> Memory:
-        """How the archive's facts bear on each other is settled, so only conventions are asked."""
-        conventions = warm_up(self.service, fact.tenant, fact.scope)[1]
-        ledger = Ledger(self.tx, fact.scope, Shelf(), conventions, self.embeddings, None)
-        stored = ledger.enter(fact, *edges)
-        ledger.settle()
-        return stored
-
-    def _among_others(
-        self, ledger: Ledger, record: FactRecord, fact: Memory, edges: Sequence[Edge]
-    ) -> Memory:
-        # A conflict that the archive lets stand may be a curator's ruling, and siblings keep it.
-        rivals = (self.landing.move.id(link.id) for link in record.links if link.conflict)
-        siblings = lineage.out_of(self.tx, (edge.source_id for edge in edges))
-        for sibling in (*siblings, *(replace(edges[0], derived_id=id) for id in rivals)):
-            ledger.note_sibling(sibling)
-        return ledger.enter(fact, *edges)
 
     def _link(self, record: FactRecord, fact: Memory) -> None:
         """Both ends name a link, and whichever comes second draws it."""
@@ -162,14 +146,16 @@ def settle_successions(service: Service, tenant: str, scope: str) -> None:
         if not waiting:
             return
         for read in waiting:
-            embeddings = embed(service, [read.content])
-            with service.store.write(tenant) as tx:
-                fact = memories.get(tx, read.id)
-                if fact and fact.superseded_by == read.superseded_by:
-                    unended = replace(fact, valid_to=None, superseded_by=None)
-                    placed = admit(service, tx, unended, embeddings)
-                    _refuse_a_circle(tx, placed)
-                    links.remove_touching(tx, {fact.id} - {placed.id})
+            comparisons = Comparisons(service, tenant, embed(service, [read.content]))
+            comparisons.write(scope, partial(_place_anew, comparisons, read))
+
+
+def _place_anew(comparisons: Comparisons, read: Memory, tx: Writer) -> None:
+    fact = memories.get(tx, read.id)
+    if fact and fact.superseded_by == read.superseded_by:
+        placed = admit(comparisons, tx, replace(fact, valid_to=None, superseded_by=None))
+        _refuse_a_circle(tx, placed)
+        links.remove_touching(tx, {fact.id} - {placed.id})
 
 
 def _refuse_a_circle(db: Reader, fact: Memory) -> None:

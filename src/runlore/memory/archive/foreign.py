@@ -6,7 +6,7 @@ from dataclasses import replace
 from runlore.memory.archive.names import note_id
 from runlore.memory.consolidate.pipeline import consolidate_episode
 from runlore.memory.embedding import embed
-from runlore.memory.facts.ledger import warm_up
+from runlore.memory.facts.comparisons import Comparisons
 from runlore.memory.policy import tenant_settings, workspace_settings
 from runlore.memory.service import Service
 from runlore.memory.write.append import store_entries
@@ -76,11 +76,15 @@ def _import_notes(
         new = _unknown(db, entries)
     new = [screened(entry, image_hosts) for entry in new]
     embeddings = embed(service, (entry.content for entry in new if entry.status is Status.ACTIVE))
-    warm_up(service, caller.tenant, scope)
-    with service.store.write(caller.tenant) as tx:
-        if new := _unknown(tx, new):
-            store_entries(service, tx, new, embeddings)
-        kept = memories.get_many(tx, (entry.id for entry in entries))
+    comparisons = Comparisons(service, caller.tenant, embeddings)
+
+    def store(tx: Writer) -> tuple[list[Memory], dict[str, Memory]]:
+        if still_new := _unknown(tx, new):
+            store_entries(comparisons, tx, still_new)
+        return still_new, memories.get_many(tx, (entry.id for entry in entries))
+
+    new, kept = comparisons.write(scope, store)
+    done.warnings += comparisons.warnings
     forgotten = sum(entry.id not in kept for entry in entries)
     done.stored += len(new)
     done.forgotten += forgotten

@@ -9,7 +9,7 @@ from runlore.memory.archive.facts import Facts, settle_successions
 from runlore.memory.archive.landing import Landing
 from runlore.memory.archive.names import Move, as_turn
 from runlore.memory.embedding import embed, embed_stored
-from runlore.memory.facts.ledger import warm_up
+from runlore.memory.facts.comparisons import Comparisons
 from runlore.memory.policy import tenant_settings
 from runlore.memory.service import Service
 from runlore.memory.write.screen import announce_held
@@ -42,21 +42,24 @@ def restore(service: Service, caller: Caller, request: wire.Restore) -> wire.Res
         written = (r for r in records if isinstance(r, wire.SourceRecord | wire.FactRecord))
         drafts = {r.id: landing.memory(r) for r in written if landing.is_new(r.id)}
         texts = list(_texts(db, landing, records, drafts))
-    embeddings = embed(service, texts)
-    warm_up(service, caller.tenant, scope)
+    comparisons = Comparisons(service, caller.tenant, embed(service, texts))
 
-    with service.store.write(caller.tenant) as tx:
+    def store(tx: Writer) -> wire.Restored:
         # Surveyed again, so that a forget wins a race.
         landing = Landing.survey(tx, move, image_hosts, records)
         landing.done.had_facts = archive.has_facts(tx, scope)
-        _apply(service, tx, landing, request, drafts, embeddings)
+        _apply(comparisons, tx, landing, request, drafts)
         if landing.done.stored:
             audit.record(tx, caller, "scope.restore", scope, records=landing.done.stored)
+        return landing.done
+
+    done = comparisons.write(scope, store)
+    done.warnings += comparisons.warnings
     closed = (move.id(record.id) for record in records if isinstance(record, wire.EpisodeRecord))
     embed_stored(service, caller.tenant, map(heading_id, closed))
     if request.finished:
         settle_successions(service, caller.tenant, scope)
-    return landing.done
+    return done
 
 
 def _texts(
@@ -69,14 +72,13 @@ def _texts(
 
 
 def _apply(
-    service: Service,
+    comparisons: Comparisons,
     tx: Writer,
     landing: Landing,
     request: wire.Restore,
     drafts: Mapping[str, Memory],
-    embeddings: Embeddings,
 ) -> None:
-    facts = Facts(service, tx, landing, embeddings, request.compare)
+    facts, embeddings = Facts(comparisons, tx, landing, request.compare), comparisons.embeddings
     for _, group in groupby(request.records, key=type):
         records = list(group)
         if stated := [record for record in records if isinstance(record, wire.FactRecord)]:

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-from runlore.memory.consolidate.advice import Advice, advise
 from runlore.memory.consolidate.extract import Extraction, extract
 from runlore.memory.consolidate.finalise import finalise
 from runlore.memory.consolidate.fragments import choose_fragments, store_fragments
@@ -12,8 +11,11 @@ from runlore.memory.consolidate.promote import promote
 from runlore.memory.consolidate.propose import proposal_shelves, propose
 from runlore.memory.consolidate.record import clear_session, record
 from runlore.memory.consolidate.score import score
+from runlore.memory.consolidate.summary import llm_summary
 from runlore.memory.embedding import embed, embed_stored
-from runlore.memory.facts.ledger import open_ledger, warm_up
+from runlore.memory.facts.comparisons import Comparisons
+from runlore.memory.facts.ledger import open_ledger
+from runlore.memory.facts.verdicts import Verdicts
 from runlore.memory.policy import tenant_settings, workspace_settings
 from runlore.memory.service import Service
 from runlore.model.episode import Episode
@@ -22,10 +24,11 @@ from runlore.model.memory import Memory
 from runlore.model.records import Event
 from runlore.model.scopes import workspace_of
 from runlore.model.shelves import CONVENTION_TYPES
-from runlore.store import episodes, lineage
+from runlore.store import episodes, lineage, memories
 from runlore.store.memories import Embeddings
 from runlore.store.session import Writer
 from runlore.store.webhooks import announce
+from runlore.understanding.questions import answer_openings
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,21 +37,26 @@ class _Plan:
     extraction: Extraction
     fragments: list[tuple[str, Memory]]
     embeddings: Embeddings
-    advice: Advice
+    summary: str | None
 
 
 def consolidate_episode(service: Service, episode: Episode) -> None:
     """Close an open episode, with the goal and instructions that it carries. Safe to repeat."""
     plan = _plan(service, episode)
-    with service.store.write(episode.tenant) as tx:
+    # By default, an LLM that has just failed to extract is not asked to judge.
+    verdicts = Verdicts(service.judges(with_llm=plan.extraction.extractor == "llm"))
+    comparisons = Comparisons(service, episode.tenant, plan.embeddings, verdicts)
+
+    def close(tx: Writer) -> None:
         current = episodes.get(tx, episode.id)
-        if current is None or current.closed_at:
-            return
-        _apply(service, tx, replace(episode, idle_seconds=current.idle_seconds), plan)
+        if current and not current.closed_at:
+            _apply(comparisons, tx, replace(episode, idle_seconds=current.idle_seconds), plan)
+
+    comparisons.write(episode.scope, close)
     embed_stored(service, episode.tenant, [heading_id(episode.id)])
 
 
-def _apply(service: Service, tx: Writer, episode: Episode, plan: _Plan) -> None:
+def _apply(comparisons: Comparisons, tx: Writer, episode: Episode, plan: _Plan) -> None:
     waits = workspace_settings(tx, episode.scope).promotion.workspace_candidates.enabled
     # 1. Record. A forget that raced this wins: only sources that are still there are used.
     episode, events = record(tx, episode, plan.events)
@@ -60,21 +68,24 @@ def _apply(service: Service, tx: Writer, episode: Episode, plan: _Plan) -> None:
     episode = _with_results(episode, events, plan.extraction)
     episodes.save(tx, episode)
     # 3. Promote the extracted facts.
-    stated = [(fact, source) for fact, source in plan.extraction.facts if source.id in present]
-    with open_ledger(service, tx, episode.scope, plan.embeddings, plan.advice.rulings) as ledger:
+    stated = _still_stated(tx, plan.extraction, present)
+    with open_ledger(comparisons, tx, episode.scope) as ledger:
         facts = promote(tx, ledger, stated, as_candidates=waits)
     # 4. Learn a procedure.
     learned = learn(tx, episode, events)
     # 5. Finalise.
     intact = len(stated) == len(plan.extraction.facts)
-    finalise(tx, episode, plan.embeddings, plan.advice.summary if intact else None)
+    finalise(tx, episode, plan.embeddings, plan.summary if intact else None)
     store_fragments(tx, episode, [f for f in plan.fragments if f[1].id in present], plan.embeddings)
     # 6. Abstract across episodes.
     abstract(tx, episode, events, learned)
     rebuild_procedures(tx, (edge.derived_id for edge in lineage.out_of(tx, [episode.id])))
     # 7. Propose conventions, and clear the session.
-    propose(service, tx, (fact.id for fact in facts), plan.embeddings)
+    propose(comparisons, tx, (fact.id for fact in facts))
     clear_session(tx, episode, events)
+    if comparisons.warnings and (closed := episodes.get(tx, episode.id)):
+        warnings = dict.fromkeys((*closed.warnings, *comparisons.warnings))
+        episodes.save(tx, replace(closed, warnings=tuple(warnings)))
     announce(tx, Event.CATEGORIZE, _categorized(episode))
 
 
@@ -89,11 +100,23 @@ def _plan(service: Service, episode: Episode) -> _Plan:
         extraction.limits_hit.append("maxFragments")
     texts = [fact.content for fact, _ in extraction.facts] + [text for text, _ in fragments]
     embeddings = embed(service, [episode.goal, *texts] if episode.goal else texts)
-    advice = advise(service, episode, extraction, embeddings)
-    warm_up(service, episode.tenant, episode.scope)
+    summary = llm_summary(service, episode, extraction)
     if any(fact.type in CONVENTION_TYPES for fact, _ in extraction.facts):
         proposal_shelves(service, episode.tenant)
-    return _Plan(events, extraction, fragments, embeddings, advice)
+    return _Plan(events, extraction, fragments, embeddings, summary)
+
+
+def _still_stated(
+    tx: Writer, extraction: Extraction, present: set[str]
+) -> list[tuple[Memory, Memory]]:
+    """The facts whose source, and any question that they quote, were not forgotten meanwhile."""
+    others = {event.id: event for event in extraction.read if event.id not in present}
+    openings = answer_openings(others[id].content for id in memories.buried(tx, others))
+    return [
+        (fact, source)
+        for fact, source in extraction.facts
+        if source.id in present and not fact.content.startswith(openings)
+    ]
 
 
 def _with_results(episode: Episode, events: list[Memory], extraction: Extraction) -> Episode:

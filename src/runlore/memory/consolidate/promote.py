@@ -1,10 +1,11 @@
 """Step 3, in the transaction: each extracted fact becomes a workspace memory."""
 
+import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from runlore.language.statements import Relation
-from runlore.memory.facts import reconcile
+from runlore.language.sentences import split_sentences
 from runlore.memory.facts.ledger import Ledger
 from runlore.memory.write.screen import announce_held
 from runlore.model.lineage import Derivation, Edge
@@ -19,22 +20,25 @@ def promote(
     tx: Writer, ledger: Ledger, facts: Sequence[tuple[Memory, Memory]], *, as_candidates: bool
 ) -> list[Memory]:
     """Returns the memory that each fact became."""
-    edges = lineage.out_of(tx, (source.id for _, source in facts))
+    counts = Counter(source.id for _, source in facts)
+    edges = lineage.out_of(tx, counts)
     appended = {edge.source_id: edge for edge in edges if edge.derivation is Derivation.APPENDED}
     direct = memories.get_many(tx, (edge.derived_id for edge in appended.values()))
-    for edge in appended.values():
+    for edge in edges:
         ledger.note_sibling(edge)
 
     became = []
     for fact, source in facts:
         own = appended.get(source.id)
-        if own and _restates(fact, source):
+        if own and _restates(fact, source, is_only_fact=counts[source.id] == 1):
             became.append(ledger.confirm(direct[own.derived_id], own, fact))
             continue
         if as_candidates and fact.status is Status.ACTIVE:
             fact = replace(fact, status=Status.CANDIDATE)
         edge = Edge(fact.id, source.id, Derivation.EXTRACTED, fact.content, fact.episode_id)
-        became.append(ledger.enter(fact, edge))
+        # A document that says two things weighs options. A person who does has changed their mind.
+        unjudged = () if source.kind is Kind.TURN else ledger.facts_of(source.id)
+        became.append(ledger.enter(fact, edge, unjudged=unjudged))
 
     stand_in(tx, (s.id for (_, s), m in zip(facts, became, strict=True) if m.searchable))
     drafted = {fact.id for fact, _ in facts}
@@ -58,8 +62,12 @@ def announce_candidates(tx: Writer, candidates: Iterable[Memory]) -> None:
     announce(tx, Event.CANDIDATE, *each)
 
 
-def _restates(fact: Memory, entry: Memory) -> bool:
+def _restates(fact: Memory, entry: Memory, *, is_only_fact: bool) -> bool:
+    """Whether the fact adds nothing to the entry. A date that was spelled out is an addition."""
     if fact.status is not Status.ACTIVE:
         return False
-    same_words = fact.content == entry.content.strip()
-    return same_words or reconcile.judge(entry, fact).relation is Relation.SAME
+    if fact.content == entry.content.strip():
+        return True
+    numbers, known = (set(re.findall(r"\d+", text)) for text in (fact.content, entry.content))
+    known.update(re.findall(r"\d+", entry.speaker))
+    return is_only_fact and numbers <= known and len(split_sentences(entry.content)) == 1

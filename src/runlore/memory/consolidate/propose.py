@@ -5,10 +5,9 @@ from dataclasses import replace
 
 from runlore.index.catalog import AnyShelf
 from runlore.language.sensitive import looks_sensitive
-from runlore.language.statements import Relation
 from runlore.memory.consolidate.promote import announce_candidates
-from runlore.memory.facts import drafts, reconcile
-from runlore.memory.facts.ledger import nearest, opposed_conventions
+from runlore.memory.facts import drafts
+from runlore.memory.facts.comparisons import Comparisons
 from runlore.memory.service import Service
 from runlore.model.ids import new_id
 from runlore.model.lineage import Derivation, Edge
@@ -18,6 +17,7 @@ from runlore.model.shelves import Group, ShelfKey, could_be_convention
 from runlore.store import lineage, links, memories
 from runlore.store.memories import Embeddings
 from runlore.store.session import Writer
+from runlore.understanding.judgement import Relation
 
 
 def proposal_shelves(service: Service, tenant: str) -> list[AnyShelf]:
@@ -26,31 +26,32 @@ def proposal_shelves(service: Service, tenant: str) -> list[AnyShelf]:
     )
 
 
-def propose(service: Service, tx: Writer, fact_ids: Iterable[str], embeddings: Embeddings) -> None:
+def propose(comparisons: Comparisons, tx: Writer, fact_ids: Iterable[str]) -> None:
     facts = sorted(memories.get_many(tx, fact_ids).values(), key=lambda fact: fact.arrival)
     facts = [f for f in facts if could_be_convention(f) and not looks_sensitive(f.content)]
     if not facts:
         return
-    decisions, conventions = proposal_shelves(service, tx.tenant)
+    decisions, conventions = proposal_shelves(comparisons.service, tx.tenant)
     proposed = []
     for fact in facts:
-        earlier = {c.status: c for c in _saying_the_same(conventions, fact, embeddings)}
+        earlier = {c.status: c for c in _saying_the_same(comparisons, conventions, fact)}
         if Status.ACTIVE in earlier:
             memories.update(tx, replace(fact, imported=True))
         elif waiting := earlier.get(Status.CANDIDATE):
             lineage.add(tx, [Edge(waiting.id, fact.id, Derivation.PROPOSED)])
-        elif Status.REJECTED not in earlier:
+        # A convention that has yet to be judged may be a rejected one that says the same.
+        elif Status.REJECTED not in earlier and fact.id not in comparisons.waiting:
             retired = earlier.get(Status.SUPERSEDED)
             peers = [
                 peer
-                for peer in _saying_the_same(decisions, fact, embeddings)
+                for peer in _saying_the_same(comparisons, decisions, fact)
                 if not looks_sensitive(peer.content)
                 # What led to a retired convention is no reason to propose it again.
                 if not (retired and retired.valid_to and peer.last_stated <= retired.valid_to)
             ]
             if peers:
-                candidate = _add_candidate(tx, [fact, *peers], embeddings)
-                links.add(tx, candidate, opposed_conventions(conventions, candidate, embeddings))
+                candidate = _add_candidate(tx, [fact, *peers], comparisons.embeddings)
+                links.add(tx, candidate, comparisons.opposed(conventions, candidate))
                 proposed.append(candidate)
     announce_candidates(tx, proposed)
 
@@ -67,10 +68,10 @@ def convention_from(facts: Sequence[Memory], convention: Memory) -> Memory:
     )
 
 
-def _saying_the_same(shelf: AnyShelf, fact: Memory, embeddings: Embeddings) -> list[Memory]:
+def _saying_the_same(comparisons: Comparisons, shelf: AnyShelf, fact: Memory) -> list[Memory]:
     """Those of other scopes."""
-    near = (m for m, _ in nearest(shelf, fact.content, embeddings) if m.scope != fact.scope)
-    same = (m for m in near if reconcile.judge(m, fact).relation is Relation.SAME)
+    near = comparisons.elsewhere(shelf, fact, lambda other: other.scope != fact.scope)
+    same = (other for other, relation in near if relation is Relation.SAME)
     return sorted(same, key=lambda memory: memory.arrival)
 
 

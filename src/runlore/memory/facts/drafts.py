@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from runlore.language.statements import speaks_of_self
+from runlore.language.facts.person import speaks_of_self
 from runlore.model.ids import digest, new_id
 from runlore.model.lineage import Edge
 from runlore.model.memory import Kind, Layer, Memory

@@ -1,65 +1,36 @@
 """The one way by which a fact enters a scope, appended or extracted."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
-from runlore.index.catalog import AnyShelf
 from runlore.index.shelf import Shelf
 from runlore.memory.consolidate.finalise import refresh_episodes_of
-from runlore.memory.facts import drafts, reconcile
+from runlore.memory.facts import drafts, nearby, reconcile
+from runlore.memory.facts.comparisons import Comparisons
 from runlore.memory.facts.expiry import withdraw_proposals
-from runlore.memory.facts.reconcile import CONFLICTS, NEIGHBOURS, Neighbour, Rulings
+from runlore.memory.facts.nearby import Near
+from runlore.memory.facts.reconcile import Neighbour, Placement
 from runlore.memory.policy import workspace_settings
-from runlore.memory.service import Service
 from runlore.model.lineage import Edge
 from runlore.model.memory import Kind, Memory, Status
 from runlore.model.records import Event
 from runlore.model.scopes import CONVENTIONS
-from runlore.model.shelves import Group, ShelfKey
 from runlore.store import lineage, links, memories
-from runlore.store.memories import Embeddings
 from runlore.store.session import Reader, Writer
 from runlore.store.webhooks import announce
-
-
-def warm_up(service: Service, tenant: str, scope: str) -> list[AnyShelf]:
-    """Load a ledger's shelves. Called before the transaction too, to keep that short."""
-    return service.index.shelves(
-        [ShelfKey(tenant, scope, Group.FACTS), ShelfKey(tenant, CONVENTIONS, Group.CONVENTIONS)]
-    )
+from runlore.understanding.judgement import Relation
 
 
 @contextmanager
 def open_ledger(
-    service: Service, tx: Writer, scope: str, embeddings: Embeddings, rulings: Rulings | None = None
+    comparisons: Comparisons, tx: Writer, scope: str, *, alone: bool = False
 ) -> Iterator["Ledger"]:
-    facts, conventions = warm_up(service, tx.tenant, scope)
-    ledger = Ledger(tx, scope, facts, conventions, embeddings, rulings)
+    """With `alone`, facts are compared only with conventions."""
+    ledger = Ledger(comparisons, tx, scope, alone)
     yield ledger
     ledger.settle()
-
-
-def nearest(shelf: AnyShelf, text: str, embeddings: Embeddings) -> list[tuple[Memory, float]]:
-    if not len(shelf):
-        return []
-    embedding = embeddings.get(text)
-    found = shelf.neighbours(text, embedding.vectors[0] if embedding else None, NEIGHBOURS)
-    # A cosine of 0 stands for a vector that is yet to be made.
-    return [(m, cosine) for m, cosine in found if not cosine or reconcile.is_near(m, text, cosine)]
-
-
-def opposed_conventions(
-    conventions: AnyShelf, memory: Memory, embeddings: Embeddings
-) -> list[tuple[Memory, str | None]]:
-    """The active conventions that it conflicts with, each with the reason."""
-    verdicts = (
-        (convention, reconcile.judge(convention, memory))
-        for convention, _ in nearest(conventions, memory.content, embeddings)
-        if convention.status is Status.ACTIVE
-    )
-    return [(convention, v.reason) for convention, v in verdicts if v.relation in CONFLICTS]
 
 
 def current_confidence(db: Reader, fact_id: str) -> float:
@@ -73,23 +44,13 @@ def current_confidence(db: Reader, fact_id: str) -> float:
 class Ledger:
     """Applies `reconcile`'s decisions within one transaction."""
 
-    def __init__(
-        self,
-        tx: Writer,
-        scope: str,
-        facts: AnyShelf,
-        conventions: AnyShelf,
-        embeddings: Embeddings,
-        rulings: Rulings | None,
-    ) -> None:
-        self._tx = tx
+    def __init__(self, comparisons: Comparisons, tx: Writer, scope: str, alone: bool) -> None:
+        self._comparisons, self._tx = comparisons, tx
         self._settings = workspace_settings(tx, scope)
-        self._committed = facts
-        self._conventions = conventions
-        self._embeddings = embeddings
-        self._rulings = rulings
+        committed, self.conventions = comparisons.shelves(scope)
         # The index cannot see this transaction, so what it adds and changes is tracked here.
         self._added = Shelf()
+        self._shelves = [] if alone else [committed, self._added]
         self._changed: dict[str, Memory] = {}
         self._facts_of_source: defaultdict[str, set[str]] = defaultdict(set)
         self._superseded: set[str] = set()
@@ -98,31 +59,34 @@ class Ledger:
         self._unsaved: dict[str | None, Memory] = {}
         self._unsaved_edges: list[Edge] = []
 
-    def enter(self, fact: Memory, *edges: Edge) -> Memory:
-        """Store a fact with its sources. Returns it, or the memory that it merged into."""
+    def enter(self, fact: Memory, *edges: Edge, unjudged: Collection[str] = ()) -> Memory:
+        """Store a fact with its sources. Returns it, or the memory that it merged into.
+
+        The memories in `unjudged` are taken to be compatible with it.
+        """
         if fact.digest in self._unsaved:
             self._save()
         if fact.status is Status.QUARANTINED:
             return self._add(fact, edges)
         twin = memories.twin(self._tx, fact)
         if twin and (fact.status is Status.CANDIDATE or twin.valid_from <= fact.valid_from):
-            return self._merge(twin, fact, edges)
+            return self.merge(twin, fact, edges)
         if fact.status is Status.CANDIDATE:
             return self._add(fact, edges)
 
-        neighbours = self._neighbours(fact)
-        siblings = {id for edge in edges for id in self._facts_of_source[edge.source_id]}
-        placed = reconcile.place(fact, neighbours, siblings)
+        neighbours = self._neighbours(fact, unjudged)
+        placed = reconcile.place(fact, neighbours)
         same, ended = twin or reconcile.same_among(neighbours), placed.fact.valid_to
         # What ended before the same thing held again is a span of its own.
         if same and not (ended and ended <= same.valid_from):
-            return self._merge(same, fact, edges)
-        opposed = opposed_conventions(self._conventions, fact, self._embeddings)
+            self._comparisons.waiting.pop(fact.id, None)
+            same = self.merge(same, fact, edges)
+            self.apply(reconcile.place_again(same, neighbours))
+            return same
+        opposed = self._comparisons.opposed(self.conventions, fact)
         confidence = drafts.confidence(len(edges), bool(opposed))
         fact = self._add(replace(placed.fact, confidence=confidence), edges)
-        self._update(*placed.superseded)
-        self._superseded.update(memory.id for memory in placed.superseded)
-        self._link(fact, [*placed.links, *opposed])
+        self.apply(Placement(fact, placed.superseded, [*placed.links, *opposed]))
         return fact
 
     def confirm(self, fact: Memory, edge: Edge, again: Memory) -> Memory:
@@ -130,48 +94,12 @@ class Ledger:
         assert again.episode_id
         self._save()
         lineage.confirm(self._tx, edge, again.episode_id)
-        fact = drafts.restated(self._changed.get(fact.id, fact), again, self._settings)
-        self._update(fact)
+        fact = drafts.restated(self.current(fact), again, self._settings)
+        self.update(fact)
         return fact
 
-    def note_sibling(self, edge: Edge) -> None:
-        self._facts_of_source[edge.source_id].add(edge.derived_id)
-
-    def settle(self) -> None:
-        self._save()
-        refresh_episodes_of(self._tx, self._superseded)
-        withdraw_proposals(self._tx, self._superseded)
-        announce(self._tx, Event.CONFLICT, *self._conflicts)
-
-    def _neighbours(self, fact: Memory) -> list[Neighbour]:
-        found = [
-            pair
-            for shelf in (self._committed, self._added)
-            for pair in nearest(shelf, fact.content, self._embeddings)
-        ]
-        known = ((self._changed.get(memory.id, memory), cosine) for memory, cosine in found)
-        return [
-            Neighbour(memory, cosine, reconcile.judge(memory, fact, self._rulings))
-            for memory, cosine in known
-            if memory.kind is Kind.FACT
-        ]
-
-    def _add(self, fact: Memory, edges: Sequence[Edge]) -> Memory:
-        fact = replace(fact, arrival=self._tx.arrival())
-        self._unsaved[fact.digest] = fact
-        self._unsaved_edges += edges
-        for edge in edges:
-            self.note_sibling(edge)
-        if fact.searchable:
-            self._added.put(fact, self._embeddings.get(fact.content))
-        return fact
-
-    def _save(self) -> None:
-        memories.add(self._tx, list(self._unsaved.values()), self._embeddings)
-        lineage.add(self._tx, self._unsaved_edges)
-        self._unsaved, self._unsaved_edges = {}, []
-
-    def _merge(self, fact: Memory, again: Memory, edges: Sequence[Edge]) -> Memory:
+    def merge(self, fact: Memory, again: Memory, edges: Sequence[Edge]) -> Memory:
+        """Give `fact` the sources of another that says the same."""
         self._save()
         new = [edge for edge in edges if fact.id not in self._facts_of_source[edge.source_id]]
         new = [replace(edge, derived_id=fact.id) for edge in new]
@@ -182,19 +110,88 @@ class Ledger:
         if again.valid_from < fact.valid_from and not memories.superseded_by(self._tx, [fact.id]):
             fact = replace(fact, valid_from=again.valid_from)
         fact = replace(fact, confidence=current_confidence(self._tx, fact.id))
-        self._update(fact)
+        self.update(fact)
         return fact
 
-    def _update(self, *changed: Memory) -> None:
+    def apply(self, placed: Placement, announced: Collection[str] = ()) -> None:
+        """End the neighbours that a stored fact replaces, and draw its links.
+
+        Webhooks hear of each conflict but those with the memories in `announced`.
+        """
+        self.update(*placed.superseded)
+        self._superseded.update(memory.id for memory in placed.superseded)
+        links.add(self._tx, placed.fact, placed.links)
+        self._conflicts += [
+            {"memoryId": placed.fact.id, "otherId": other.id, "scope": placed.fact.scope}
+            for other, conflict in placed.links
+            if conflict and other.id not in announced
+        ]
+
+    def near(self, fact: Memory, keep: Callable[[Memory], bool] = bool) -> list[Near]:
+        """The nearest facts that still held when this one was stated."""
+
+        def could_matter(indexed: Memory) -> bool:
+            known = self.current(indexed)
+            had_ended = known.valid_to is not None and known.valid_to <= fact.last_stated
+            return known.kind is Kind.FACT and not had_ended and known.id != fact.id and keep(known)
+
+        found = nearby.nearest(self._shelves, fact, self._comparisons.embeddings, could_matter)
+        return [(self.current(memory), cosine) for memory, cosine in found]
+
+    def current(self, memory: Memory) -> Memory:
+        return self._changed.get(memory.id, memory)
+
+    def note_sibling(self, edge: Edge) -> None:
+        self._facts_of_source[edge.source_id].add(edge.derived_id)
+
+    def siblings(self, edges: Sequence[Edge]) -> set[str]:
+        """The ids of the other facts that these edges' sources gave."""
+        self._save()
+        for edge in lineage.out_of(self._tx, (edge.source_id for edge in edges)):
+            self.note_sibling(edge)
+        return {id for edge in edges for id in self._facts_of_source[edge.source_id]}
+
+    def facts_of(self, source_id: str) -> Collection[str]:
+        """The ids of those that were noted or entered."""
+        return self._facts_of_source[source_id]
+
+    def update(self, *changed: Memory) -> None:
         if changed:
             self._save()
         memories.update(self._tx, *changed)
         self._changed.update((memory.id, memory) for memory in changed)
 
-    def _link(self, fact: Memory, others: Sequence[tuple[Memory, str | None]]) -> None:
-        links.add(self._tx, fact, others)
-        self._conflicts += [
-            {"memoryId": fact.id, "otherId": other.id, "scope": fact.scope}
-            for other, conflict in others
-            if conflict
-        ]
+    def settle(self) -> None:
+        self._save()
+        refresh_episodes_of(self._tx, self._superseded)
+        withdraw_proposals(self._tx, self._superseded)
+        announce(self._tx, Event.CONFLICT, *self._conflicts)
+
+    def _neighbours(self, fact: Memory, unjudged: Collection[str]) -> list[Neighbour]:
+        near = self.near(fact)
+        judged = nearby.worth_judging(fact, near, unjudged)
+        neighbours = []
+        for known, cosine in near:
+            # At equal times the new one is later.
+            is_later = known.last_stated > fact.last_stated
+            relation: Relation | None = Relation.COMPATIBLE
+            if known.id in judged:
+                older, newer = (fact, known) if is_later else (known, fact)
+                relation = self._comparisons.relation(older, newer, cosine, of=fact)
+            neighbours.append(Neighbour(known, cosine, relation, is_later))
+        return neighbours
+
+    def _add(self, fact: Memory, edges: Sequence[Edge]) -> Memory:
+        fact = replace(fact, arrival=self._tx.arrival())
+        self._unsaved[fact.digest] = fact
+        self._unsaved_edges += edges
+        for edge in edges:
+            self.note_sibling(edge)
+        if fact.searchable and self._shelves:
+            self._added.put(fact, self._comparisons.embeddings.get(fact.content))
+        return fact
+
+    def _save(self) -> None:
+        memories.add(self._tx, list(self._unsaved.values()), self._comparisons.embeddings)
+        lineage.add(self._tx, self._unsaved_edges)
+        self._unsaved, self._unsaved_edges = {}, []

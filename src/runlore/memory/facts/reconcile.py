@@ -1,31 +1,34 @@
 """What a new fact means for its neighbours, and they for it. Pure."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
-from runlore.language.statements import Relation, Verdict, compare
-from runlore.model.memory import Memory, Status
+from runlore.language.facts.person import quoted_speaker
+from runlore.model.memory import Kind, Memory, Status
+from runlore.understanding.judgement import CONFLICTS, Pair, Relation
+from runlore.understanding.phrasing import common_subject
 
-NEIGHBOURS = 10
-CONFLICTS = (Relation.SUPERSEDES, Relation.CONFLICT)
+# They hold no word of either text, as a link outlives a change to either.
+REASONS = {
+    Relation.SUPERSEDES: "the later one replaces the earlier",
+    Relation.CONFLICT: "they may not both hold",
+}
 
 _RELATED_COSINE = 0.5
 _MOST_RELATED = 3
-_SHORT_CHARACTERS = 80
-_SHORT_COSINE = 0.3
 # A wrong clock or time zone explains this much of a date in the future.
 _CLOCK_ERROR = timedelta(days=1)
-
-# An LLM's rulings on pairs of texts, older first, that the rules were unsure of.
-Rulings = Mapping[tuple[str, str], Relation]
 
 
 @dataclass(frozen=True, slots=True)
 class Neighbour:
     memory: Memory
     cosine: float
-    verdict: Verdict
+    # None while no judge has said.
+    relation: Relation | None
+    # Whether it was stated after the fact.
+    is_later: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,60 +40,49 @@ class Placement:
     links: list[tuple[Memory, str | None]]
 
 
-def is_near(known: Memory, text: str, cosine: float) -> bool:
-    """Whether to compare the two. One changed value moves only a short text's vector far."""
-    is_short = min(len(known.content), len(text)) <= _SHORT_CHARACTERS
-    return cosine >= (_SHORT_COSINE if is_short else _RELATED_COSINE)
-
-
-def in_order(known: Memory, new: Memory) -> tuple[Memory, Memory]:
-    """The one that happened first, then the other. At equal times the new one is later."""
-    return (new, known) if new.last_stated < known.last_stated else (known, new)
-
-
-def judge(known: Memory, new: Memory, rulings: Rulings | None = None) -> Verdict:
-    older, newer = in_order(known, new)
-    verdict = compare(
-        older.content, newer.content, older_speaker=older.speaker, newer_speaker=newer.speaker
+def pair_of(older: Memory, newer: Memory) -> Pair:
+    # A relayed message is stored under its sender's name, and quotes another.
+    first, second = (quoted_speaker(each.content) or each.speaker for each in (older, newer))
+    # Who wrote a convention down does not matter to what it says.
+    return Pair(
+        older.content, newer.content, second if older.kind is Kind.CONVENTION else first, second
     )
-    if verdict.relation in CONFLICTS and not _may_replace(older, newer):
-        return replace(verdict, relation=Relation.CONFLICT)
-    if verdict.relation is Relation.CONFLICT and rulings:
-        ruling = rulings.get((older.content, newer.content), verdict.relation)
-        return replace(verdict, relation=ruling)
-    return verdict
 
 
-def _may_replace(older: Memory, newer: Memory) -> bool:
-    """Neither a breach of a rule nor what has yet to happen ends what holds."""
-    written = max(older.created_at, newer.created_at)
-    return not newer.is_breach_of(older) and newer.valid_from - written <= _CLOCK_ERROR
+def allowed(relation: Relation, older: Memory, newer: Memory) -> Relation:
+    """A judge reads only the words. Who said them, when, and as what, can weaken its answer."""
+    if relation is Relation.COMPATIBLE:
+        return relation
+    # Outside a team, one person's "we" is not another's.
+    is_personal = older.scope == newer.scope and newer.scope.startswith("user:")
+    if is_personal and common_subject(pair_of(older, newer)) is None:
+        return Relation.CONFLICT if relation in CONFLICTS else Relation.COMPATIBLE
+    # Neither a breach of a rule nor what has yet to happen ends what holds.
+    is_future = newer.valid_from - max(older.created_at, newer.created_at) > _CLOCK_ERROR
+    if relation is Relation.SUPERSEDES and (is_future or newer.is_breach_of(older)):
+        return Relation.CONFLICT
+    return relation
 
 
 def same_among(neighbours: Sequence[Neighbour]) -> Memory | None:
     """Only an active memory merges, so restating a superseded one makes it current again."""
-    same = (n.memory for n in neighbours if n.verdict.relation is Relation.SAME)
+    same = (n.memory for n in neighbours if n.relation is Relation.SAME)
     return next((memory for memory in same if memory.status is Status.ACTIVE), None)
 
 
-def place(fact: Memory, neighbours: Sequence[Neighbour], siblings: Collection[str]) -> Placement:
-    """Fit a fact into the history of its subject. `siblings` came from the same source."""
-    rivals = [
-        n.memory
-        for n in neighbours
-        # One text that says both things weighs options more often than it changes its mind.
-        if n.verdict.relation is Relation.SUPERSEDES and n.memory.id not in siblings
-    ]
+def place(fact: Memory, neighbours: Sequence[Neighbour]) -> Placement:
+    """Fit a fact into the history of its subject."""
     at = fact.last_stated
-    later = [rival for rival in rivals if rival.last_stated > at]
-    if later:
+    rivals = [n for n in neighbours if n.relation is Relation.SUPERSEDES]
+    later = [n.memory for n in rivals if n.is_later or n.memory.last_stated > at]
+    if later and fact.status is Status.ACTIVE:
         successor = min(later, key=lambda rival: rival.valid_from)
         ends = successor.valid_from if successor.valid_from > at else successor.last_stated
         fact = replace(fact, status=Status.SUPERSEDED, valid_to=ends, superseded_by=successor.id)
     ended = [
         replace(rival, status=Status.SUPERSEDED, valid_to=at, superseded_by=fact.id)
-        for rival in rivals
-        if rival.last_stated <= at and (rival.valid_to is None or rival.valid_to > at)
+        for rival in (n.memory for n in rivals)
+        if rival not in later and (rival.valid_to is None or rival.valid_to > at)
     ]
 
     involved = {fact.superseded_by, *(memory.id for memory in ended)}
@@ -98,11 +90,22 @@ def place(fact: Memory, neighbours: Sequence[Neighbour], siblings: Collection[st
         n for n in neighbours if n.memory.status is Status.ACTIVE or n.memory.id in involved
     ]
     links: list[tuple[Memory, str | None]] = [
-        (n.memory, n.verdict.reason) for n in standing if n.verdict.relation in CONFLICTS
+        (n.memory, REASONS[n.relation]) for n in standing if n.relation in REASONS
     ]
     related = [
         n.memory
         for n in sorted(standing, key=lambda n: -n.cosine)
-        if n.verdict.relation is Relation.COMPATIBLE and n.cosine >= _RELATED_COSINE
+        if n.relation is Relation.COMPATIBLE and n.cosine >= _RELATED_COSINE
     ]
     return Placement(fact, ended, links + [(memory, None) for memory in related[:_MOST_RELATED]])
+
+
+def place_again(fact: Memory, neighbours: Sequence[Neighbour]) -> Placement:
+    """A fact that was just restated in other words ends what those words replace."""
+    rivals = [
+        n
+        for n in neighbours
+        if n.relation is Relation.SUPERSEDES and n.memory.status is Status.ACTIVE
+        if n.memory.id != fact.id and not n.is_later
+    ]
+    return place(fact, rivals)

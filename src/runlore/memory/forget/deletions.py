@@ -14,7 +14,7 @@ from runlore.model.errors import Forbidden, NotFound
 from runlore.model.ids import digest, new_id
 from runlore.model.memory import SOURCE_KINDS, Layer
 from runlore.model.scopes import kind_of, user_scope
-from runlore.store import audit, episodes, keys, memories, receipts, scopes
+from runlore.store import audit, episodes, keys, links, memories, receipts, scopes
 from runlore.store.session import Writer
 from runlore.wire import deletions as wire
 from runlore.wire.base import Located
@@ -56,7 +56,7 @@ def get_receipt(service: Service, caller: Caller, request: wire.GetReceipt) -> w
 
 
 def _memory(tx: Writer, caller: Caller, target: wire.Target) -> _Done:
-    exact = memories.get(tx, target.value)
+    exact = links.follow(tx, [target.value]).get(target.value)
     named = [exact] if exact else memories.copies(tx, [target.value])
     named = [memory for memory in named if exact or target.owner_user_id in (None, memory.owner)]
     if not named:

@@ -18,6 +18,7 @@ from runlore.model.records import Event, JobKind
 from runlore.store import audit, episodes, jobs, lineage, links, memories
 from runlore.store.session import Writer
 from runlore.store.webhooks import announce
+from runlore.understanding.questions import answer_openings
 
 # Forgets come in bursts, and one scrub of the files serves them all.
 _SCRUB_DELAY = timedelta(seconds=15)
@@ -45,12 +46,12 @@ def erase(
     episode_ids: Collection[str] = (),
 ) -> Erasure:
     """Erase memories, single edges and episodes. What has other sources is rebuilt from them."""
-    result = Erasure()
+    result, doomed = Erasure(), set(ids)
+    edges = [*edges, *_answers_to(tx, doomed)]
     # The episodes whose events or facts change, and so their summaries and procedures too.
     stale = {*episode_ids, *(edge.episode_id for edge in edges if edge.episode_id)}
     lineage.cut(tx, edges)
     weakened = {edge.derived_id for edge in edges}
-    doomed = set(ids)
     while doomed := (doomed | _unsupported(tx, weakened)) - result.memories.keys():
         gone = memories.get_many(tx, doomed)
         weakened = (weakened | _remove(tx, list(gone.values()), stale)) - doomed
@@ -68,6 +69,24 @@ def erase(
 def schedule_scrub(tx: Writer) -> None:
     if not jobs.is_queued(tx, JobKind.SCRUB):
         jobs.enqueue(tx, JobKind.SCRUB, {}, _SCRUB_DELAY)
+
+
+def _answers_to(tx: Writer, ids: Collection[str]) -> list[Edge]:
+    """The edges of the facts that quote a question from one of these turns."""
+    asked_in = defaultdict(list)
+    for id, episode_id in episodes.holding(tx, ids):
+        asked_in[episode_id].append(id)
+    found = []
+    for episode in episodes.get_many(tx, asked_in).values():
+        if not episode.conversation:
+            continue
+        near = [episode, *episodes.beside(tx, episode, later=True)]
+        drawn = lineage.drawn_in(tx, (each.id for each in near))
+        if drawn := [edge for edge in drawn if edge.source_id not in ids]:
+            turns = memories.get_many(tx, asked_in[episode.id]).values()
+            openings = answer_openings(turn.content for turn in turns)
+            found += [edge for edge in drawn if (edge.wording or "").startswith(openings)]
+    return found
 
 
 def _sources(tx: Writer, ids: Collection[str]) -> dict[str, list[tuple[Edge, Memory]]]:

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 
 from runlore.index.candidates import Keep
+from runlore.language.facts.person import speaks_of_self
 from runlore.language.questions import Asks
-from runlore.language.statements import speaks_of_self
 from runlore.memory.recall.context import Item
 from runlore.memory.recall.query import Query
 from runlore.memory.recall.rank import Hit

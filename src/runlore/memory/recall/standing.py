@@ -29,7 +29,7 @@ def current_first(
     ordered = list(hits)
     backwards = Asks.EARLIER in query.asks
     for old in sorted(hits, key=lambda hit: hit.memory.valid_from):
-        heirs = _heirs([facts[id] for id in stated[old.memory.id]], as_of)
+        heirs = _heirs([facts[id] for id in stated[old.memory.id] if id in facts], as_of)
         for new in (h for h in hits if h is not old and heirs & stated[h.memory.id]):
             ordered = _ahead(ordered, *((old, new) if backwards else (new, old)))
     return ordered

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from runlore.access.callers import visible_scopes
 from runlore.memory.embedding import embed
-from runlore.memory.facts.ledger import opposed_conventions
+from runlore.memory.facts.comparisons import Comparisons
 from runlore.memory.lookup import find_memory
 from runlore.memory.review.admit import admit, require_status
 from runlore.memory.review.conventions import expire_candidates
@@ -13,8 +13,8 @@ from runlore.memory.views import listed, memory_view, memory_views, paging
 from runlore.model.access import Caller, Capability
 from runlore.model.memory import Kind, Status
 from runlore.model.scopes import CONVENTIONS
-from runlore.model.shelves import Group, ShelfKey
 from runlore.store import audit, links, memories
+from runlore.store.session import Writer
 from runlore.wire.base import Items
 from runlore.wire.memories import ListCandidates, MemoryView, ReviewCandidate
 
@@ -36,9 +36,11 @@ def review_candidate(service: Service, caller: Caller, request: ReviewCandidate)
     caller.require(Capability.ADMIN)
     expire_candidates(service, caller.tenant)
     with service.store.read(caller.tenant) as db:
-        texts = [find_memory(db, caller, request.id).content]
-    embeddings = embed(service, texts if request.action == "approve" else ())
-    with service.store.write(caller.tenant) as tx:
+        read = find_memory(db, caller, request.id)
+    embeddings = embed(service, [read.content] if request.action == "approve" else ())
+    comparisons = Comparisons(service, caller.tenant, embeddings)
+
+    def decide(tx: Writer) -> MemoryView:
         memory = find_memory(tx, caller, request.id)
         require_status(memory, Status.CANDIDATE, request.action)
         level = "convention" if memory.kind is Kind.CONVENTION else "candidate"
@@ -48,9 +50,11 @@ def review_candidate(service: Service, caller: Caller, request: ReviewCandidate)
             memories.update(tx, memory)
         elif memory.kind is Kind.CONVENTION:
             memory = replace(memory, status=Status.ACTIVE, valid_from=tx.now)
-            conventions = service.index.shelf(ShelfKey(tx.tenant, CONVENTIONS, Group.CONVENTIONS))
+            _, conventions = comparisons.shelves(CONVENTIONS)
             memories.rewrite(tx, [memory], embeddings)
-            links.add(tx, memory, opposed_conventions(conventions, memory, embeddings))
+            links.add(tx, memory, comparisons.opposed(conventions, memory))
         else:
-            memory = admit(service, tx, memory, embeddings)
+            memory = admit(comparisons, tx, memory)
         return memory_view(tx, caller, memory)
+
+    return comparisons.write(read.scope, decide)

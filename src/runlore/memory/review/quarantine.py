@@ -7,6 +7,7 @@ from runlore.access.callers import visible_scopes
 from runlore.memory.consolidate.finalise import refresh_episodes_of
 from runlore.memory.consolidate.record import carry_over
 from runlore.memory.embedding import embed
+from runlore.memory.facts.comparisons import Comparisons
 from runlore.memory.lookup import find_memory
 from runlore.memory.review.admit import admit, require_status
 from runlore.memory.service import Service
@@ -16,7 +17,6 @@ from runlore.model.errors import Conflict
 from runlore.model.lineage import Derivation
 from runlore.model.memory import Kind, Memory, Status
 from runlore.store import audit, episodes, lineage, memories
-from runlore.store.memories import Embeddings
 from runlore.store.session import Reader, Writer
 from runlore.wire.base import Items
 from runlore.wire.memories import ListLocated, MemoryView, ReviewMemory
@@ -56,9 +56,11 @@ def review(service: Service, caller: Caller, request: ReviewMemory) -> MemoryVie
     """
     caller.require(Capability.CURATE)
     with service.store.read(caller.tenant) as db:
-        texts = [_reviewed(db, caller, request.id).content]
-    embeddings = embed(service, texts if request.action == "release" else ())
-    with service.store.write(caller.tenant) as tx:
+        read = _reviewed(db, caller, request.id)
+    embeddings = embed(service, [read.content] if request.action == "release" else ())
+    comparisons = Comparisons(service, caller.tenant, embeddings)
+
+    def decide(tx: Writer) -> MemoryView:
         memory = _reviewed(tx, caller, request.id)
         audit.record(tx, caller, f"memory.{request.action}", memory.id, scope=memory.scope)
         if request.action == "restore":
@@ -66,7 +68,9 @@ def review(service: Service, caller: Caller, request: ReviewMemory) -> MemoryVie
         require_status(memory, Status.QUARANTINED, request.action)
         if request.action == "reject":
             return memory_view(tx, caller, _reject(tx, memory))
-        return memory_view(tx, caller, _release(service, tx, memory, embeddings))
+        return memory_view(tx, caller, _release(comparisons, tx, memory))
+
+    return comparisons.write(read.scope, decide)
 
 
 def _reviewed(db: Reader, caller: Caller, id: str) -> Memory:
@@ -84,14 +88,14 @@ def _as_written(db: Reader, held: Memory) -> list[Memory]:
     return list(memories.get_many(db, (edge.source_id for edge in edges)).values())
 
 
-def _release(service: Service, tx: Writer, held: Memory, embeddings: Embeddings) -> Memory:
+def _release(comparisons: Comparisons, tx: Writer, held: Memory) -> Memory:
     written = [replace(m, status=Status.ACTIVE, reason=None) for m in _as_written(tx, held)]
-    memories.rewrite(tx, written, embeddings)
+    memories.rewrite(tx, written, comparisons.embeddings)
     for memory_id, episode_id in episodes.holding(tx, (memory.id for memory in written)):
         episode = episodes.get(tx, episode_id)
         if episode and episode.closed_at:
             carry_over(tx, episode, [memory_id])
-    return admit(service, tx, held, embeddings) if held.kind is Kind.FACT else written[0]
+    return admit(comparisons, tx, held) if held.kind is Kind.FACT else written[0]
 
 
 def _reject(tx: Writer, held: Memory) -> Memory:

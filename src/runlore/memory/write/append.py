@@ -6,8 +6,9 @@ from dataclasses import replace
 from datetime import UTC
 
 from runlore.memory.embedding import embed
+from runlore.memory.facts.comparisons import Comparisons
 from runlore.memory.facts.drafts import draft_fact
-from runlore.memory.facts.ledger import open_ledger, warm_up
+from runlore.memory.facts.ledger import open_ledger
 from runlore.memory.policy import tenant_settings, workspace_settings
 from runlore.memory.service import Service
 from runlore.memory.views import memory_views
@@ -19,11 +20,9 @@ from runlore.model.errors import Conflict, InvalidInput
 from runlore.model.ids import digest, new_id
 from runlore.model.lineage import Derivation, Edge
 from runlore.model.memory import Kind, Layer, Memory, Status
-from runlore.store import memories, receipts
-from runlore.store.memories import Embeddings
+from runlore.store import links, memories, receipts
 from runlore.store.session import Writer
-from runlore.wire.base import Items
-from runlore.wire.memories import Append, AppendBatch, MemoryView
+from runlore.wire.memories import Append, AppendBatch, AppendedBatch, MemoryView
 
 
 def append(service: Service, caller: Caller, request: Append) -> MemoryView:
@@ -33,10 +32,12 @@ def append(service: Service, caller: Caller, request: Append) -> MemoryView:
         entries=[request],
         idempotency_key=request.idempotency_key,
     )
-    return append_batch(service, caller, batch).items[0]
+    done = append_batch(service, caller, batch)
+    [memory] = done.items
+    return memory.model_copy(update={"warnings": done.warnings}) if done.warnings else memory
 
 
-def append_batch(service: Service, caller: Caller, request: AppendBatch) -> Items[MemoryView]:
+def append_batch(service: Service, caller: Caller, request: AppendBatch) -> AppendedBatch:
     """Write up to 1,000 entries, all or none. Needs `memory:write`."""
     caller.require(Capability.WRITE)
     if not request.named_scope:
@@ -44,23 +45,26 @@ def append_batch(service: Service, caller: Caller, request: AppendBatch) -> Item
     scope = caller.require_scope(request.named_scope)
     entries = _read_entries(service, caller, scope, request)
     embeddings = embed(service, (e.content for e in entries if e.status is Status.ACTIVE))
-    warm_up(service, caller.tenant, scope)
+    comparisons = Comparisons(service, caller.tenant, embeddings)
 
     key = request.idempotency_key and digest("append", caller.user, scope, request.idempotency_key)
     request_digest = digest(request.model_dump_json()) if key else ""
-    with service.store.write(caller.tenant) as tx:
+
+    def store(tx: Writer) -> list[MemoryView]:
         ids = receipts.find(tx, key, request_digest) if key else None
         if ids is None:
-            ids = store_entries(service, tx, entries, embeddings)
+            ids = store_entries(comparisons, tx, entries)
             if key:
                 receipts.keep(tx, key, request_digest, ids)
-        stored = memories.get_many(tx, ids)
+        stored = links.follow(tx, ids)
         if len(stored) < len(set(ids)):
             raise Conflict(
                 "What this idempotency key stored has since been forgotten, and stays so.",
                 code="forgotten",
             )
-        return Items(items=memory_views(tx, caller, [stored[id] for id in ids], just_sent=True))
+        return memory_views(tx, caller, [stored[id] for id in ids], just_sent=True)
+
+    return AppendedBatch(items=comparisons.write(scope, store), warnings=comparisons.warnings)
 
 
 def _read_entries(
@@ -104,13 +108,11 @@ def _read_entries(
     return entries
 
 
-def store_entries(
-    service: Service, tx: Writer, entries: Sequence[Memory], embeddings: Embeddings
-) -> list[str]:
+def store_entries(comparisons: Comparisons, tx: Writer, entries: Sequence[Memory]) -> list[str]:
     """Returns the id of the memory that each entry became."""
     entries = [replace(entry, arrival=tx.arrival()) for entry in entries]
     scope, owner = entries[0].scope, entries[0].owner
-    memories.add(tx, entries, embeddings)
+    memories.add(tx, entries, comparisons.embeddings)
 
     runs = defaultdict(list)
     for entry in entries:
@@ -121,7 +123,7 @@ def store_entries(
         threads.join(tx, thread, [event.id for event in events])
 
     became = []
-    with open_ledger(service, tx, scope, embeddings) as ledger:
+    with open_ledger(comparisons, tx, scope) as ledger:
         for entry in entries:
             if entry.layer is Layer.SESSION:
                 became.append(entry)

@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from runlore.access.callers import act_as
+from runlore.language.host_blocks import without_host_blocks
+from runlore.language.messages import speaker_of
 from runlore.language.timestamps import TurnTime, read_timestamp, read_zone
 from runlore.memory.embedding import embed
 from runlore.memory.policy import tenant_settings
@@ -17,7 +19,7 @@ from runlore.model.clock import epoch_ms, utc_offset
 from runlore.model.errors import Forbidden
 from runlore.model.ids import digest, fragment_id
 from runlore.model.lineage import Derivation, Edge
-from runlore.model.memory import Kind, Memory
+from runlore.model.memory import MACHINE_ROLES, Kind, Memory
 from runlore.model.scopes import user_scope
 from runlore.store import episodes, lineage, memories
 from runlore.store.memories import Embeddings
@@ -135,15 +137,29 @@ def _read_items(
         )
         return screened(memory, image_hosts)
 
+    def is_retired(turn_id: str) -> bool:
+        ids = turn_id, fragment_id(caller.tenant, thread.scope, caller.user, turn_id)
+        with service.store.read(caller.tenant) as db:
+            return bool(memories.retired(db, caller.user, ids))
+
     for sent, time in zip(request.turns, times, strict=True):
         words = None if sent.timestamp is None else str(sent.timestamp)
         when = time.at.isoformat() if time.source == "explicit" else words
-        turn_id = digest("turn", sent.role, sent.text, when)
-        turn = record(Kind.TURN, turn_id, sent.role, sent.text, time)
+        role = speaker_of(sent.role, sent.name)
+        # Earlier releases ignored `name`, and what was forgotten under their id must stay so.
+        if role != sent.role and is_retired(digest("turn", sent.role, sent.text, when)):
+            role = sent.role
+        turn_id = digest("turn", role, sent.text, when)
+        turn = record(Kind.TURN, turn_id, role, _own_words(role, sent.text), time)
         yield _Item(turn, turn)
         for seen in sent.observations or ():
             own_id = digest("observation", turn_id, seen.text)
-            yield _Item(record(Kind.OBSERVATION, own_id, sent.role, seen.text, time), turn)
+            yield _Item(record(Kind.OBSERVATION, own_id, role, seen.text, time), turn)
+
+
+def _own_words(role: str, text: str) -> str:
+    """A person's text without a host's blocks. A turn that is nothing else is stored as it is."""
+    return text if role.casefold() in MACHINE_ROLES else without_host_blocks(text) or text
 
 
 def _store(tx: Writer, items: Sequence[_Item], embeddings: Embeddings) -> tuple[list[Memory], int]:

@@ -41,6 +41,7 @@ def read(items: Iterable[Item]) -> Iterator[Record]:
         message = {
             "role": as_text(_first(fields, ROLE)) or "user",
             "content": _first(fields, TEXT),
+            "name": fields.get("name"),
             "tool_calls": fields.get("toolcalls"),
         }
         said = list(read_messages([message]))

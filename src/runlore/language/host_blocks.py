@@ -1,0 +1,29 @@
+"""What a host wraps around a person's message, which is not that person's words."""
+
+import re
+
+_TAGS = (
+    "system[-_]reminder|relevant[-_]memories|memory[-_]context|runlore[-_]context"
+    "|environment_context|user_instructions|ide_selection|ide_opened_file|local-command-stdout"
+)
+_OPENING = re.compile(rf"<({_TAGS})(?: [^<>]{{0,200}})?>", re.I)
+# Runlore's own `context`: items that start with an id, under their headings.
+_CONTEXT = re.compile(
+    r"^(?:## [^\n]{1,80}\n)?[ \t]*- \[(?:[a-z]{2,4}_[0-9a-f]{20,32}|[0-9a-f]{32})\] ?[^\n]*$", re.M
+)
+
+
+def without_host_blocks(text: str) -> str:
+    """The text as it is if it has none. A block that is never closed is taken for a mention."""
+    kept, at, unclosed = [], 0, set()
+    for opening in _OPENING.finditer(text):
+        tag = opening[1].lower()
+        if opening.start() < at or tag in unclosed:
+            continue
+        if closing := re.compile(f"</{tag}>", re.I).search(text, opening.end()):
+            kept.append(text[at : opening.start()])
+            at = closing.end()
+        else:
+            unclosed.add(tag)
+    own = _CONTEXT.sub("", "\n".join([*kept, text[at:]]))
+    return text if own == text else own.strip()

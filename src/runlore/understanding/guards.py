@@ -1,0 +1,135 @@
+"""What is exact about a pair, and so overrules any judge. Hiding a true fact is the worst error."""
+
+import re
+import unicodedata
+
+from runlore.language.facts.person import as_spoken, quoted_speaker, speaks_of_self
+from runlore.language.lexicon import FUNCTION_WORDS
+from runlore.language.quantities import find_quantities
+from runlore.language.sentences import split_sentences
+from runlore.language.terms import terms
+from runlore.understanding.judgement import Pair, Relation
+from runlore.understanding.phrasing import LONGEST_STATEMENT, common_subject, opens_with, spoken
+
+# Two longer texts on one subject sound alike to a model, though each has details of its own.
+_SHORT_STATEMENT = 110
+# A command's option, in which case matters.
+_FLAG = re.compile(r"(?<![\w-])--?[A-Za-z][\w-]*")
+_SECOND_CLAUSE = re.compile(r"; | (?:and|but) (?:I|we|my|our)\b")
+_IDENTIFIER = re.compile(
+    r"`([^`]+)`|(?<![\w./@-])((?=[\w./@-]*[A-Za-z]{2})[\w/-]*\w[_@][\w./@-]*\w|[\w.-]*/[\w./-]*\w"
+    r"|[A-Za-z]{2}[\w-]*\.[a-z]{2,4}\b|[A-Za-z][A-Za-z-]*\d[\w-]*)",
+    re.A,
+)
+
+
+def obvious(pair: Pair) -> Relation | None:
+    """The relation, where it takes no judge to tell."""
+    if not pair.has_one_speaker and all(_about_speakers(pair)):
+        return Relation.COMPATIBLE
+    if max(len(pair.older), len(pair.newer)) > LONGEST_STATEMENT:
+        return None
+    older, newer = spoken(pair.older, pair.older_speaker), spoken(pair.newer, pair.newer_speaker)
+    subjects = _row_subjects(older, newer)
+    if subjects and all(re.search(r"\d", subject) for subject in subjects):
+        return Relation.COMPATIBLE
+    # A quotation in another's mouth may be about another person, in words that we cannot read.
+    is_plain = pair.has_one_speaker or (older, newer) == (pair.older, pair.newer)
+    return Relation.SAME if is_plain and _folded(older) == _folded(newer) else None
+
+
+def guarded(pair: Pair, relation: Relation) -> Relation:
+    """A judge's answer, weakened where acting on it could hide something true."""
+    if relation is Relation.SAME and not _may_merge(pair):
+        return Relation.COMPATIBLE
+    if relation is Relation.SUPERSEDES and not _may_retire(pair):
+        return Relation.CONFLICT
+    return relation
+
+
+def differ_in_value(pair: Pair) -> bool:
+    """Whether two short statements each have a number that the other lacks."""
+    older, newer = spoken(pair.older, pair.older_speaker), spoken(pair.newer, pair.newer_speaker)
+    if max(len(older), len(newer)) > _SHORT_STATEMENT:
+        return False
+    return not (_holds_numbers(older, of=newer) or _holds_numbers(newer, of=older))
+
+
+def _may_merge(pair: Pair) -> bool:
+    if max(len(pair.older), len(pair.newer)) > LONGEST_STATEMENT:
+        return False
+    if (any(_about_speakers(pair)) or _quotes_both(pair)) and common_subject(pair) is None:
+        return False
+    older, newer = spoken(pair.older, pair.older_speaker), spoken(pair.newer, pair.newer_speaker)
+    if max(len(older), len(newer)) > _SHORT_STATEMENT and not _share_most_terms(older, newer):
+        return False
+    return _holds_all(older, of=newer) and _holds_all(newer, of=older)
+
+
+def _may_retire(pair: Pair) -> bool:
+    older = as_spoken(pair.older, pair.older_speaker)[1]
+    if len(older) > LONGEST_STATEMENT or len(pair.newer) > LONGEST_STATEMENT:
+        return False
+    if (_about_speakers(pair)[0] or _quotes_both(pair)) and common_subject(pair) is None:
+        return False
+    if _row_subjects(older, spoken(pair.newer, pair.newer_speaker)):
+        return False
+    # A longer text is not hidden for one outdated sentence or clause.
+    return len(split_sentences(older)) == 1 and not _SECOND_CLAUSE.search(older)
+
+
+def _row_subjects(older: str, newer: str) -> tuple[str, str] | None:
+    """The two subjects, if the texts are like rows of one table.
+
+    "Room 1 has 10 seats" and "Room 2 has 12 seats" are: they have the same words, but for one near
+    the start and another further on.
+    """
+    first, second = _folded(older), _folded(newer)
+    if len(first) != len(second):
+        return None
+    differing = [at for at, word in enumerate(first) if word != second[at]]
+    if not 2 <= len(differing) <= len(first) / 2 or differing[0] > 2:
+        return None
+    one, other = first[differing[0]], second[differing[0]]
+    is_apart = differing[-1] - differing[0] >= len(differing)
+    return (one, other) if is_apart and one not in {*FUNCTION_WORDS, *second} else None
+
+
+def _quotes_both(pair: Pair) -> bool:
+    """Quoted words may be about their speaker without an English "I", as in "im vegan"."""
+    return bool(quoted_speaker(pair.older) and quoted_speaker(pair.newer))
+
+
+def _about_speakers(pair: Pair) -> tuple[bool, bool]:
+    def is_about(text: str, speaker: str) -> bool:
+        question, words = as_spoken(text[: 2 * LONGEST_STATEMENT], speaker)
+        return bool(question) or speaks_of_self(words) or opens_with(words, speaker)
+
+    return is_about(pair.older, pair.older_speaker), is_about(pair.newer, pair.newer_speaker)
+
+
+def _share_most_terms(one: str, other: str) -> bool:
+    first, second = set(terms(one)), set(terms(other))
+    return 2 * len(first & second) >= max(len(first), len(second))
+
+
+def _holds_all(text: str, *, of: str) -> bool:
+    """Whether the text has each of the other's identifiers, and each of its numbers in any form."""
+    folded = text.casefold()
+    if not set(_FLAG.findall(of)) <= set(_FLAG.findall(text)):
+        return False
+    for identifier in _IDENTIFIER.finditer(of):
+        whole = re.escape((identifier[1] or identifier[2]).casefold())
+        if not re.search(rf"(?<!\w){whole}(?!\w)", folded, re.A):
+            return False
+    return _holds_numbers(text, of=of)
+
+
+def _holds_numbers(text: str, *, of: str) -> bool:
+    own = find_quantities(text)
+    return all(any(map(wanted.equals, own)) for wanted in find_quantities(of) if wanted.is_number)
+
+
+def _folded(text: str) -> list[str]:
+    words = unicodedata.normalize("NFC", text).strip().rstrip(".。").split()
+    return [word if _FLAG.search(word) else word.casefold() for word in words]

@@ -1,0 +1,52 @@
+"""The judge that runs on this machine."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from runlore.model.vectors import Vector
+from runlore.providers.encoder import MOST_TOKENS
+from runlore.understanding.backbone import SEPARATOR, START, Backbone
+from runlore.understanding.guards import differ_in_value
+from runlore.understanding.judgement import Pair, Relation
+from runlore.understanding.phrasing import phrase
+
+_TOKENS_A_SIDE = (MOST_TOKENS - 3) // 2
+
+
+class LocalJudge:
+    def __init__(self, backbone: Backbone, patience: float | None = None) -> None:
+        """`patience` is how many seconds it waits for the model to load."""
+        self._backbone, self._patience = backbone, patience
+
+    def judge(self, pairs: Sequence[Pair]) -> list[Relation]:
+        return [relation_of(each, self._backbone.thresholds) for each in self.chances(pairs)]
+
+    def chances(self, pairs: Sequence[Pair]) -> list[Vector]:
+        """The probabilities of same, compatible and conflict."""
+        if not pairs:
+            return []
+        self._backbone.require(self._patience)
+        sides = [list(map(self._backbone.tokens, phrase(pair))) for pair in pairs]
+        texts = [
+            [START, *older[:_TOKENS_A_SIDE], SEPARATOR, *newer[:_TOKENS_A_SIDE], SEPARATOR]
+            for older, newer in sides
+        ]
+        answers = self._backbone.predict("judge", texts)
+        chances = []
+        for pair, both, [row] in zip(pairs, sides, answers, strict=True):
+            if differ_in_value(pair):
+                # The model is poor at sums. What it takes for a rewording is then a changed value.
+                row = np.array([0, row[1], row[0] + row[2]], np.float32)
+            # Of a text that was cut short, it cannot be sure.
+            chances.append(row.clip(max=0.5) if max(map(len, both)) > _TOKENS_A_SIDE else row)
+        return chances
+
+
+def relation_of(chances: Vector, thresholds: Mapping[str, float]) -> Relation:
+    same, _, conflict = chances
+    if same >= thresholds["merge"]:
+        return Relation.SAME
+    if conflict >= thresholds["retire"]:
+        return Relation.SUPERSEDES
+    return Relation.CONFLICT if conflict >= thresholds["mark"] else Relation.COMPATIBLE

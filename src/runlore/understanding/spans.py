@@ -1,0 +1,115 @@
+"""From the tags of a turn's words to its facts, which are always the speaker's own words. Pure."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+
+from runlore.language.sentences import split_sentences
+from runlore.model.vectors import Vector
+from runlore.understanding.transcript import LINE_BREAK, Tag
+
+# A word beside a fact is cut off only below this chance of belonging to it. It may be a "not".
+_SURELY_OUTSIDE = 0.2
+# Fewer such words between two facts stay, and the two are one fact.
+_WORDS_IN_A_GAP = 3
+_LONGEST_FACT = 500
+
+
+class Tagged(NamedTuple):
+    word: str
+    start: int
+    end: int
+    chances: Vector
+
+    @property
+    def inside(self) -> float:
+        return float(1 - self.chances[Tag.OUTSIDE] - self.chances[Tag.SPEAKER])
+
+    @property
+    def is_retracted(self) -> bool:
+        return bool(self.chances[Tag.RETRACTED] > max(self.inside / 2, _SURELY_OUTSIDE))
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    words: str
+    needs_question: bool
+
+
+def relayed_speaker(words: Sequence[Tagged]) -> str | None:
+    """The name in "Bo: I live in Oslo."."""
+    for count, word in enumerate(words[:3], 1):
+        if word.word.endswith((":", "：")):
+            name = words[:count]
+            is_name = np.mean([each.chances[Tag.SPEAKER] for each in name]) > 0.5
+            return " ".join(each.word for each in name)[:-1].strip("*@[]<>") if is_name else None
+    return None
+
+
+def spans_of(text: str, words: Sequence[Tagged], threshold: float) -> Iterator[Span]:
+    """`threshold` is how sure the tagger must be that a run of words is a fact."""
+    starts = [start for start, _ in split_sentences(text)]
+    spoken = (word for word in words if word.word != LINE_BREAK)
+    facts: list[list[Tagged]] = []
+    previous_sentence: list[Tagged] = []
+    for _, group in groupby(spoken, key=lambda word: bisect_right(starts, word.start)):
+        sentence = list(group)
+        for run in _runs(sentence, threshold):
+            follows = (
+                facts and run[0] is sentence[0] and facts[-1][-1].end == _end(previous_sentence)
+            )
+            if follows and _continues(facts[-1], run):
+                facts[-1] += run
+            elif _kind(run) is Tag.SEQUEL and previous_sentence:
+                facts.append(previous_sentence + run)
+            else:
+                facts.append(run)
+        previous_sentence = sentence
+    for fact in facts:
+        kept = [word for word in fact if not word.is_retracted]
+        # With nothing after the words taken back, the new value is among them, so all must stay.
+        is_cut_short = all(word is other for word, other in zip(kept, fact, strict=False))
+        written = _written(text, fact if kept and is_cut_short else kept)
+        if any(map(str.isalnum, written)) and len(written) <= _LONGEST_FACT:
+            yield Span(written, _kind(fact) is Tag.ANSWER)
+
+
+def _end(words: Sequence[Tagged]) -> int:
+    return words[-1].end if words else -1
+
+
+def _runs(sentence: Sequence[Tagged], threshold: float) -> Iterator[list[Tagged]]:
+    runs: list[list[int]] = []
+    for at, word in enumerate(sentence):
+        if word.inside >= _SURELY_OUTSIDE:
+            if not runs or at - runs[-1][-1] > _WORDS_IN_A_GAP:
+                runs.append([])
+            runs[-1].append(at)
+    for run in runs:
+        words = list(sentence[run[0] : run[-1] + 1])
+        # Weighted, so that the doubtful words at its edges do not count against a sure fact.
+        chances = np.array([word.inside for word in words])
+        if np.average(chances, weights=chances) >= threshold:
+            yield words
+
+
+def _kind(words: Sequence[Tagged]) -> Tag:
+    totals = np.sum([word.chances for word in words], axis=0)
+    return max((Tag.FACT, Tag.ANSWER, Tag.SEQUEL), key=lambda tag: float(totals[tag]))
+
+
+def _continues(fact: Sequence[Tagged], run: Sequence[Tagged]) -> bool:
+    if run[-1].end - fact[0].start > _LONGEST_FACT:
+        return False
+    if fact[-1].is_retracted or run[0].is_retracted:
+        return True
+    return _kind(run) is Tag.SEQUEL or _kind(fact) is _kind(run) is Tag.ANSWER
+
+
+def _written(text: str, words: Sequence[Tagged]) -> str:
+    spaced = (f" {w.word}" if w.start and text[w.start - 1].isspace() else w.word for w in words)
+    return "".join(spaced).strip(" ,;:-–—，、；：")
