@@ -43,6 +43,8 @@ def _for_judge(backbone: Backbone, show_misses: bool) -> dict[str, float]:
             float(each[at])
             for case, pair, each in scored
             if (case.label == label) == right and guards.guarded(pair, relation) is relation
+            # A rewording that retires the older text hides nothing.
+            if (case.label, relation) != ("same", Relation.SUPERSEDES)
         ]
 
     def above(values: Sequence[float]) -> Callable[[float], int]:
