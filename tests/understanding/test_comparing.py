@@ -13,6 +13,8 @@ from tests.conftest import DATABASES
 
 HEROKU, FLY = "We deploy to Heroku.", "We migrated off Heroku to Fly.io."
 CENTS, REWORDED = "Money amounts are stored as integer cents.", "We store money as integer cents."
+LIMITS = "speed weight age credit memory height noise parking luggage spending time depth".split()
+LIMITS += "tax seat word rate".split()
 
 
 @pytest.fixture(params=DATABASES)
@@ -88,15 +90,16 @@ def test_a_request_judges_up_to_a_limit_and_a_job_does_the_rest(api, monkeypatch
     monkeypatch.setattr(
         LocalJudge, "judge", lambda j, pairs: asked.extend(pairs) or judge(j, pairs)
     )
-    limits = [f"The upload limit is {size} MB." for size in range(10, 40)]
-    [warning] = batch(api, limits)["warnings"]
+    fillers = [f"The {name} limit was reviewed by the team." for name in LIMITS]
+    limits = [f"The upload limit is {size} MB." for size in (10, 20, 30)]
+    [warning] = batch(api, [*fillers, *limits])["warnings"]
     assert len(asked) == PAIRS_A_REQUEST
     assert f"at most {PAIRS_A_REQUEST} pairs" in warning
     assert {job["task"] for job in api.items("/v1/jobs")} == {"judge"}
     assert api.get("/v1/overview")["waiting"]["judgeJobs"]
 
     api.work()
-    assert texts(api.memories()) == limits[-1:]
+    assert texts(api.memories()) == [limits[-1], *reversed(fillers)]
     assert api.get("/v1/overview")["waiting"]["judgeJobs"] == 0
 
 
