@@ -4,17 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from runlore.language.terms import terms
 from runlore.model.vectors import Vector
 from runlore.providers.encoder import MOST_TOKENS
 from runlore.understanding.backbone import SEPARATOR, START, Backbone
 from runlore.understanding.guards import differ_in_value
 from runlore.understanding.judgement import Pair, Relation
-from runlore.understanding.phrasing import ONE_SPEAKER, phrase
+from runlore.understanding.phrasing import phrase
 
 _TOKENS_A_SIDE = (MOST_TOKENS - 3) // 2
-# Texts with no word in common may be about different things, so retiring one takes more.
-_SURE_WITHOUT_TERMS = 0.93
 
 
 class LocalJudge:
@@ -23,7 +20,7 @@ class LocalJudge:
         self._backbone, self._patience = backbone, patience
 
     def judge(self, pairs: Sequence[Pair]) -> list[Relation]:
-        return list(map(self._relation, pairs, self.chances(pairs)))
+        return list(map(self._relation, self.chances(pairs)))
 
     def chances(self, pairs: Sequence[Pair]) -> list[Vector]:
         """The probabilities of same, compatible and conflict."""
@@ -45,16 +42,11 @@ class LocalJudge:
             chances.append(row.clip(max=0.5) if max(map(len, both)) > _TOKENS_A_SIDE else row)
         return chances
 
-    def _relation(self, pair: Pair, chances: Vector) -> Relation:
+    def _relation(self, chances: Vector) -> Relation:
         same, _, conflict = chances
         thresholds = self._backbone.thresholds
         if same >= thresholds["merge"]:
             return Relation.SAME
-        if conflict >= max(thresholds["retire"], 0 if _share_a_term(pair) else _SURE_WITHOUT_TERMS):
+        if conflict >= thresholds["retire"]:
             return Relation.SUPERSEDES
         return Relation.CONFLICT if conflict >= thresholds["mark"] else Relation.COMPATIBLE
-
-
-def _share_a_term(pair: Pair) -> bool:
-    older, newer = (set(terms(text)) for text in phrase(pair))
-    return bool((older & newer) - set(terms(ONE_SPEAKER)))

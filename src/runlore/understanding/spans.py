@@ -70,12 +70,16 @@ def spans_of(text: str, words: Sequence[Tagged], threshold: float) -> Iterator[S
                 facts.append(run)
         previous_sentence = sentence
     for fact in facts:
-        kept = [word for word in fact if not word.is_retracted]
-        # With nothing after the words taken back, the new value is among them, so all must stay.
-        is_cut_short = all(word is other for word, other in zip(kept, fact, strict=False))
-        written = _written(text, fact if kept and is_cut_short else kept)
+        written = _written(text, _corrected(fact))
         if any(map(str.isalnum, written)) and len(written) <= _LONGEST_FACT:
             yield Span(written, _kind(fact) is Tag.ANSWER)
+
+
+def _corrected(fact: Sequence[Tagged]) -> Sequence[Tagged]:
+    """Without what was taken back, if that is one run of words and the new value follows it."""
+    runs = [is_retracted for is_retracted, _ in groupby(word.is_retracted for word in fact)]
+    is_clear = runs[:-1].count(True) == 1
+    return [word for word in fact if not word.is_retracted] if is_clear else fact
 
 
 def _end(words: Sequence[Tagged]) -> int:
