@@ -71,8 +71,9 @@ def regression_sets(shared, is_quick):
 
     own = [pair for batch in BATCHES.values() for pair in batch]
     yield "fact-pairs", read("data/fact-pairs.jsonl"), Floors(retired=0, merged=0)
-    yield "statement-pairs", read("cases/statement-pairs.jsonl"), Floors()
-    yield "regression pairs", own[:: 4 if is_quick else 1], Floors()
+    yield "statement-pairs", read("cases/statement-pairs.jsonl"), Floors(marked=0.11)
+    # Many of these were written as traps, so the ceilings are a little over today's figures.
+    yield "regression pairs", own[:: 4 if is_quick else 1], Floors(marked=0.11, hidden=0.015)
 
 
 def appended(service, pair):

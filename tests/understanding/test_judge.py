@@ -93,6 +93,7 @@ def test_speaks_of_self():
         ("Tests are run with `npm test`.", "The test command is `pnpm vitest run`.", False),
         ("The queue times out after 30s.", "The queue times out after two minutes.", False),
         ("Run it with -v.", "Run it with -V.", False),
+        ("Ana paid Ben.", "Ben paid Ana.", False),
         ("We use Python 3.10.", "We use Python 3.1.", False),
         ("Logs go to app_logs.", "Logs go to app_logs_v2.", False),
         (

@@ -40,9 +40,9 @@ def obvious(pair: Pair) -> Relation | None:
 
 def guarded(pair: Pair, relation: Relation) -> Relation:
     """A judge's answer, weakened where acting on it could hide something true."""
-    if relation is Relation.SAME and not _may_merge(pair):
+    if relation is Relation.SAME and (_swaps_words(pair) or not _may_merge(pair)):
         return Relation.COMPATIBLE
-    if relation is Relation.SUPERSEDES and not _may_retire(pair):
+    if relation is Relation.SUPERSEDES and (_swaps_words(pair) or not _may_retire(pair)):
         return Relation.CONFLICT
     return relation
 
@@ -53,6 +53,13 @@ def differ_in_value(pair: Pair) -> bool:
     if max(len(older), len(newer)) > _SHORT_STATEMENT:
         return False
     return not (_holds_numbers(older, of=newer) or _holds_numbers(newer, of=older))
+
+
+def _swaps_words(pair: Pair) -> bool:
+    """Whether two words have changed places, as in "Ana paid Ben" and "Ben paid Ana"."""
+    first, second = _folded(pair.older[:LONGEST_STATEMENT]), _folded(pair.newer[:LONGEST_STATEMENT])
+    differing = [words for words in zip(first, second, strict=False) if words[0] != words[1]]
+    return len(first) == len(second) and len(differing) == 2 and differing[0] == differing[1][::-1]
 
 
 def _may_merge(pair: Pair) -> bool:
