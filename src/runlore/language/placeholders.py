@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import takewhile
 
+from runlore.language.dates import MONTHS
 from runlore.language.entities import find_entities
 from runlore.language.lexicon import FUNCTION_WORDS, VERBS, stems, word_set
 
@@ -46,7 +47,16 @@ _FULL_NAME_OR_NUMBER = re.compile(r"(?<=\w )[A-Z][a-z]+(?: [A-Z][a-z]+)+|\b\d[\w
 _LONGEST_TEMPLATE = 25
 _OPENING = 8
 _ADJACENT = re.compile(rf"{PLACEHOLDER}(?:[ ,]*{PLACEHOLDER})+")
-_CLOSE_ENOUGH = 0.5
+_ANY_PLACEHOLDER = re.compile(r"(<[\w.-]+>)")
+# What to call a value that no argument names, by its shape.
+_KINDS = {
+    "email": re.compile(r"@"),
+    "date": re.compile(rf"\b(?:{'|'.join(MONTHS)})\b|\d-\d\d-\d|\d/\d"),
+    "amount": re.compile(r"^[$€£]"),
+    "number": re.compile(r"^[\d.,:]+$"),
+    "reference": re.compile(r"\d"),
+    "name": re.compile(""),
+}
 _NEARLY_ALL = 0.9
 
 
@@ -63,6 +73,9 @@ class Generaliser:
             or any(_PERSONAL_WORDS.search(whole) for whole in wholes)
             or any("@" in reference for each in references for reference in each)
         )
+        in_each = [{a[:2] for text in run for a in _arguments(text)} for run in runs]
+        constant = set() if self._personal else set.intersection(*in_each)
+        self._key_of = {v.strip("\"'"): key for key, v, _ in arguments if (key, v) not in constant}
         particulars = [set(_NAME_OR_NUMBER.findall(whole)) for whole in wholes]
         self._shared = set() if self._personal else set.intersection(*particulars)
         varied = set.union(*particulars) - self._shared
@@ -94,11 +107,27 @@ class Generaliser:
         return _ADJACENT.sub(PLACEHOLDER, "".join(kept))
 
     def typical(self, texts: Sequence[str]) -> str:
-        """For texts that may be worded freely, such as goals: the most central, generalised."""
+        """For texts that are worded freely, such as goals: the most central, with named values.
+
+        A word that merely differs between them stays, since a blank would say less.
+        """
         central = max(texts, key=lambda text: sum(_likeness(text, other) for other in texts))
-        close = [text for text in texts if _likeness(central, text) >= _CLOSE_ENOUGH]
-        # Between loose rewordings, a comparison would blank out ordinary words.
-        return self.generalise([central] if self._personal else [central, *close])
+        masked = _ADJACENT.sub(PLACEHOLDER, self._masked([central])[0])
+        parts, at = _ANY_PLACEHOLDER.split(masked), 0
+        for place in range(1, len(parts), 2):
+            start, after = at + len(parts[place - 1]), parts[place + 1]
+            at = max(central.find(after, start + 1), start) if after else len(central)
+            if parts[place] == PLACEHOLDER:
+                parts[place] = f"<{self._name_of(central[start:at])}>"
+        return _TOKEN.sub(self._unless_argument, "".join(parts))
+
+    def _name_of(self, value: str) -> str:
+        kinds = (kind for kind, shape in _KINDS.items() if shape.search(value))
+        return self._key_of.get(value) or next(kinds)
+
+    def _unless_argument(self, token: re.Match[str]) -> str:
+        is_value = token[0] in self._key_of and token[0].lower() not in FUNCTION_WORDS
+        return f"<{self._key_of[token[0]]}>" if is_value and token[0][0].isalnum() else token[0]
 
     def _masked(self, texts: Sequence[str]) -> list[str]:
         constant: set[tuple[str, str]] = set()
@@ -149,6 +178,11 @@ def without_values(text: str) -> str:
         parts.append(text[done:start])
         done = start + len(value)
     return _FULL_NAME_OR_NUMBER.sub("", _REFERENCE.sub("", " ".join([*parts, text[done:]])))
+
+
+def values_in(text: str) -> set[str]:
+    """Its references, numbers and names."""
+    return {*_REFERENCE.findall(text), *_NAME_OR_NUMBER.findall(text)}
 
 
 def _arguments(text: str) -> Iterator[tuple[str, str, int]]:

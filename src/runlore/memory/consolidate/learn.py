@@ -1,41 +1,75 @@
 """Steps 4 and 6: which procedures a run teaches, bears out or counts against."""
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from runlore.memory.consolidate import paths
+from runlore.memory.consolidate.tasks import Goal, Task
 from runlore.model.episode import Episode, Outcome, Procedure
 from runlore.model.ids import new_id
 from runlore.model.lineage import Derivation, Edge
 from runlore.model.memory import Memory
 from runlore.store import lineage, procedures
+from runlore.store.memories import Embeddings
 from runlore.store.procedures import Outline
 from runlore.store.session import Writer
 
+_Goals = Mapping[str, Sequence[Goal]]
 
-def learn(tx: Writer, episode: Episode, events: Sequence[Memory]) -> Outline | None:
-    """A successful run's steps become a new procedure, or validate the matching one."""
+
+def learn(
+    tx: Writer, episode: Episode, events: Sequence[Memory], embeddings: Embeddings
+) -> Outline | None:
+    """A successful run's steps become a new procedure, or validate the matching one.
+
+    A specific procedure counts only the runs for its own task. The same steps for another task of
+    that kind are left to `abstract`.
+    """
     if episode.outcome is not Outcome.SUCCESSFUL:
         return None
-    path = paths.path_of(events)
-    known = [outline for outline in procedures.outlines(tx, episode.scope) if not outline.general]
-    match = next((outline for outline in known if outline.path == path), None)
-    if match is None:
-        kin = (outline.family for outline in known if paths.same_pattern(outline.path, path))
-        match = _add(tx, episode, next(kin, new_id("fam")), path, general=False)
-    lineage.add(tx, [Edge(match.id, episode.id, Derivation.SUCCEEDED)])
+    task = Task(episode, events, embeddings)
+    known = procedures.outlines(tx, episode.scope)
+    alike = [outline for outline in known if paths.same_pattern(outline.path, task.path)]
+    goals = task.goals_of(tx, (outline.id for outline in alike))
+    family = _family(task, alike, goals) or new_id("fam")
+    own = (o for o in alike if o.family == family and not o.general and o.path == task.path)
+    match = next(own, None) or _add(tx, episode, family, task.path, general=False)
+    if _is_for(task, goals[match.id]):
+        lineage.add(tx, [Edge(match.id, episode.id, Derivation.SUCCEEDED)])
     return match
 
 
 def abstract(
-    tx: Writer, episode: Episode, events: Sequence[Memory], learned: Outline | None
+    tx: Writer,
+    episode: Episode,
+    events: Sequence[Memory],
+    embeddings: Embeddings,
+    learned: Outline | None,
 ) -> None:
     """A pattern that recurs becomes a general procedure. A failure marks what it followed."""
     if learned:
         _generalise(tx, episode, learned)
     elif episode.outcome is Outcome.FAILED:
-        followed = _followed(paths.path_of(events), procedures.outlines(tx, episode.scope))
+        followed = _followed(tx, episode, Task(episode, events, embeddings))
         lineage.add(tx, (Edge(outline.id, episode.id, Derivation.FAILED) for outline in followed))
+
+
+def _family(task: Task, outlines: Sequence[Outline], goals: _Goals) -> str | None:
+    """The family whose goals are nearest the task's, if any is of its kind."""
+    kinship = {outline.family: 0.0 for outline in outlines}
+    unnamed = dict.fromkeys(kinship)
+    for outline in outlines:
+        for goal in goals[outline.id]:
+            kinship[outline.family] = max(kinship[outline.family], task.kinship(goal))
+            unnamed.pop(outline.family, None)
+    if task.goal and max(kinship.values(), default=0) >= 1:
+        return max(kinship, key=kinship.__getitem__)
+    # Where a goal is missing only the steps can decide, and not if several tasks share them.
+    return next(iter(kinship if len(kinship) == 1 and not task.goal else unnamed), None)
+
+
+def _is_for(task: Task, goals: Sequence[Goal]) -> bool:
+    return not (task.goal and goals) or task.is_same(goals[0])
 
 
 def _generalise(tx: Writer, episode: Episode, learned: Outline) -> None:
@@ -43,18 +77,26 @@ def _generalise(tx: Writer, episode: Episode, learned: Outline) -> None:
     if general := next((outline for outline in family if outline.general), None):
         lineage.add(tx, [Edge(general.id, episode.id, Derivation.SUCCEEDED)])
         return
-    runs = lineage.into(tx, (outline.id for outline in family))
-    if sum(edge.derivation is Derivation.SUCCEEDED for edge in runs) > 1:
+    runs = {e.source_id: e.derivation for e in lineage.into(tx, (o.id for o in family))}
+    runs[episode.id] = Derivation.SUCCEEDED
+    if sum(how is Derivation.SUCCEEDED for how in runs.values()) > 1:
         general = _add(tx, episode, learned.family, learned.path, general=True)
-        lineage.add(tx, dict.fromkeys(Edge(general.id, e.source_id, e.derivation) for e in runs))
+        lineage.add(tx, (Edge(general.id, id, how) for id, how in runs.items()))
 
 
-def _followed(path: paths.Path, known: Sequence[Outline]) -> list[Outline]:
-    """The closest specific procedures, and their general ones."""
+def _followed(tx: Writer, episode: Episode, task: Task) -> list[Outline]:
+    """Of the closest procedures for its kind of task: the general one, and those for this task."""
+    known = procedures.outlines(tx, episode.scope)
     for matches in (operator.eq, paths.same_pattern, paths.runs_along):
-        if found := [o for o in known if not o.general and matches(path, o.path)]:
-            families = {outline.family for outline in found}
-            return found + [o for o in known if o.general and o.family in families]
+        close = [outline for outline in known if matches(task.path, outline.path)]
+        families = {outline.family for outline in close}
+        close += [o for o in known if o.general and o.family in families and o not in close]
+        goals = task.goals_of(tx, (outline.id for outline in close))
+        if family := _family(task, close, goals):
+            kin = [outline for outline in close if outline.family == family]
+            if not any(outline.general for outline in kin):
+                return kin
+            return [o for o in kin if o.general or _is_for(task, goals[o.id])]
     return []
 
 

@@ -72,13 +72,13 @@ def _apply(comparisons: Comparisons, tx: Writer, episode: Episode, plan: _Plan) 
     with open_ledger(comparisons, tx, episode.scope) as ledger:
         facts = promote(tx, ledger, stated, as_candidates=waits)
     # 4. Learn a procedure.
-    learned = learn(tx, episode, events)
+    learned = learn(tx, episode, events, plan.embeddings)
     # 5. Finalise.
     intact = len(stated) == len(plan.extraction.facts)
     finalise(tx, episode, plan.embeddings, plan.summary if intact else None)
     store_fragments(tx, episode, [f for f in plan.fragments if f[1].id in present], plan.embeddings)
     # 6. Abstract across episodes.
-    abstract(tx, episode, events, learned)
+    abstract(tx, episode, events, plan.embeddings, learned)
     rebuild_procedures(tx, (edge.derived_id for edge in lineage.out_of(tx, [episode.id])))
     # 7. Propose conventions, and clear the session.
     propose(comparisons, tx, (fact.id for fact in facts))

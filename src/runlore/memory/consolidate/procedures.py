@@ -41,6 +41,9 @@ def rebuild_procedures(tx: Writer, ids: Iterable[str]) -> list[str]:
         edges = lineage.into(tx, [procedure.id])
         won = [edge.source_id for edge in edges if edge.derivation is Derivation.SUCCEEDED]
         lost = [edge.source_id for edge in edges if edge.derivation is Derivation.FAILED]
+        if procedure.general and len(won) == 1 and len(lineage.out_of(tx, won)) == 1:
+            # Its last run has no specific procedure, and what it taught would be lost.
+            procedure = replace(procedure, general=False)
         if len(won) < (2 if procedure.general else 1):
             gone.append(procedure.id)
             continue
