@@ -18,6 +18,7 @@ def every_read(api, workspaces=("menu",), runs=("r",), query="anything at all"):
         body = {"q": query, "mode": mode, "top_k": 100, "include_timeline": True}
         answers.append(api.send("POST", "/recall", json=body))
     for workspace in workspaces:
+        answers.append(api.send("GET", "/v1/profile", params={"workspaceId": workspace}))
         for run in runs:
             body = {"workspaceId": workspace, "runId": run, "query": query, "limit": 100}
             answers.append(api.send("POST", "/v1/memory/recall", json=body))

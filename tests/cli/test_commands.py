@@ -44,6 +44,24 @@ def test_a_run_from_start_to_end(anywhere):
     assert runlore("forget", id, exits=1).stderr.startswith("Error: No memory")
 
 
+def test_filters_reasons_and_the_profile(anywhere):
+    runlore("append", "The oven is hot.", "-t", "constraint", "--metadata", '{"floor": 1}')
+    runlore("append", "The oven is new.", "--metadata", '{"floor": 2}')
+    for place in ((), ("--scope", "project:default")):
+        shown = runlore("recall", "oven", "--metadata", "floor=1", "--explain", *place).stdout
+        assert "is hot" in shown and "is new" not in shown
+        assert re.search(r"meaning +It is close to the query", shown)
+        assert not runlore("recall", "oven", "--until", "2020-01-01", *place).stdout
+    assert "KEY=VALUE" in runlore("recall", "oven", "--metadata", "floor", exits=2).stderr
+
+    assert len(answer("list", "--query", "HOT", "--since", "2020-01-01")["items"]) == 1
+    assert answer("list", "--agent", "nobody")["items"] == []
+
+    profile = answer("profile")
+    assert [item["content"] for item in profile["items"]] == ["The oven is hot."]
+    assert runlore("profile").stdout.strip() == profile["context"]
+
+
 def test_a_conversation(anywhere):
     piped = "\ufeffI moved to Lisbon.\r\nIt is sunny.\r\n".encode()
     id = runlore("remember", "-", "--timestamp", "2024-05-01", input=piped).stdout.strip()

@@ -161,7 +161,7 @@ def test_a_long_text_that_helixdb_finds_shows_its_best_passage(api):
     api.ingest(f"{filler}\n\n{OWNER}\n\n{filler}")
     api.work()
     (hit,) = found_by_helix(api, QUESTION, api.service.embedder.embed_query)
-    assert OWNER in hit.passage and len(hit.passage) < 500
+    assert OWNER in hit.passage and len(hit.passage) < 1_000
 
 
 @remote

@@ -70,7 +70,7 @@ def test_no_value_of_a_customer_stays_even_if_every_run_was_theirs(api, wording)
 
     (general,) = learned(api, general=True)
     assert general["pitfalls"] == ["Refunded <value> twice for <value>."]
-    assert "wants a refund" in general["goal"]
+    assert "wants a refund of <amount>" in general["goal"] and "<value>" not in general["goal"]
     for value in ("Mia", "mia", "Li", "3668", "W4821", "Austin", "45.90", "May"):
         assert value not in words(general)
 
@@ -89,7 +89,7 @@ def test_runs_in_prose_that_differ_in_values_become_a_general_procedure(api):
     api.run("3", *prose("Rotated the signing keys", "Restarted the gateway"), APPROVED)
 
     (general,) = learned(api, general=True)
-    assert general["goal"] == "Release the <value> service"
+    assert general["goal"] == "Release the billing service"
     assert steps(general)[:3] == [
         "Ran the <value> tests with Playwright",
         "Built the image of the <value> service",
@@ -178,3 +178,56 @@ def test_the_story_after_a_steps_label_does_not_make_it_another_step(api):
         api.run(story, *prose(f"Hand over to support: {f'{story} and ' * 5}so on"), APPROVED)
 
     assert [each["successCount"] for each in learned(api, general=False)] == [2]
+
+
+MAKE_TEST = ("action", "make test", "shell")
+
+
+def test_a_step_that_every_task_takes_makes_no_two_tasks_one(api):
+    api.run("1", MAKE_TEST, APPROVED, goal="Debug Stripe webhook signature failures")
+    api.run("2", MAKE_TEST, APPROVED, goal="Build the invoice list page")
+    api.run("3", MAKE_TEST, ("violation", "The lock file broke."), goal="Upgrade the framework")
+    api.run("4", MAKE_TEST, ("violation", "Something broke."))
+
+    assert learned(api, general=True) == []
+    counts = [(each["successCount"], each["failureCount"]) for each in learned(api, general=False)]
+    assert counts == [(1, 0), (1, 0)]
+
+
+def test_a_procedure_with_nothing_to_teach_is_not_told(api):
+    for vendor in ("Stripe", "GitHub"):
+        api.run(vendor, MAKE_TEST, APPROVED, goal=f"Debug {vendor} webhook signature failures")
+
+    assert "<value>" not in learned(api, general=True)[0]["goal"]
+    assert "make test" not in api.recall("Debug Slack webhook signature failures")["context"]
+
+
+def test_steps_that_other_tasks_take_too_teach_nothing(api):
+    routine = prose("Ran the linter and the type checker", "Opened a pull request for review")
+    api.run("1", *routine, APPROVED, goal="Build the invoice list page")
+    assert "Ran the linter" in api.recall("Build the orders list page")["context"]
+    api.run("2", *routine, APPROVED, goal="Rotate the signing keys")
+    assert "Ran the linter" not in api.recall("Build the orders list page")["context"]
+
+
+def report(api, name, ending=APPROVED):
+    steps = call("run_report", report=name), ending
+    return api.run(f"{name}-{ending[0]}", *steps, goal=f"Generate the {name} report")
+
+
+def test_a_specific_procedure_counts_only_the_runs_for_its_own_task(api):
+    for name in ("sales", "churn", "sales", "payroll"):
+        report(api, name)
+    report(api, "stock", ("violation", "Sent it to the wrong team."))
+
+    (specific,), (general,) = learned(api, general=False), learned(api, general=True)
+    counts = [(p["goal"], p["successCount"], p["failureCount"]) for p in (specific, general)]
+    assert counts == [("Generate the sales report", 2, 0), ("Generate the <report> report", 4, 1)]
+
+
+def test_what_a_run_taught_outlives_the_run_that_it_was_like(api):
+    first, _ = report(api, "sales"), report(api, "churn")
+    api.delete(f"/v1/episodes/{first['episodeId']}")
+
+    assert learned(api, general=True) == []
+    assert [each["goal"] for each in learned(api, general=False)] == ["Generate the churn report"]

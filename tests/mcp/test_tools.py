@@ -11,6 +11,7 @@ from mcp import Client, MCPError, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
 import runlore
+from runlore.memory.recall.context import estimate_tokens
 from tests.api import READ, make_key
 
 pytestmark = pytest.mark.anyio
@@ -74,7 +75,9 @@ async def test_a_whole_task(transport, mode, request, tmp_path):
         recalled = result.structured_content
         assert recalled["workspaceEntries"][0]["id"] == stored["id"]
         assert recalled["degraded"] is None
-        assert result.content[0].text == recalled["context"]
+        told = f"{recalled['context']}\n\nconfidence: {recalled['confidence']:.2f}"
+        assert result.content[0].text == told
+        assert stored["id"] in (await use(client, "profile"))["context"]
         cramped = await client.call_tool("recall", {"query": "allergens", "maxTokens": 5})
         assert "raise maxTokens" in cramped.content[0].text
         assert (await use(client, "recall", query="allergens", workspaceId="x"))["context"] == ""
@@ -95,6 +98,7 @@ async def test_the_tools_describe_themselves(url, key):
     assert hints == {
         "append": (False, False, False),
         "recall": (True, False, True),
+        "profile": (True, False, True),
         "consolidate": (False, False, True),
         "forget": (False, True, True),
     }
@@ -102,6 +106,7 @@ async def test_the_tools_describe_themselves(url, key):
     assert required == {
         "append": ["content"],
         "recall": ["query"],
+        "profile": [],
         "consolidate": ["runId"],
         "forget": ["id"],
     }
@@ -111,6 +116,33 @@ async def test_the_tools_describe_themselves(url, key):
     with runlore.Client(url, key) as http:
         for type in http.get_workspace_settings().semantic_categories:
             assert f"- {type}:" in tools["append"].description
+
+
+async def test_a_result_holds_only_what_bears_and_fits(url, key):
+    with runlore.Client(url, key, workspace="menu") as http:
+        for number in range(12):
+            noted = f'Oven {number} is cleaned with "soda". ' + "Then it is rinsed well. " * number
+            http.append(noted, type="fact", metadata={"log": "x" * 100, "oven": number})
+        fields = http.recall("ovens").model_dump().keys()
+    async with over_http(f"{url}/mcp?workspace=menu", key) as client:
+        for budget in (200, 500, 2_000):
+            query = {"query": "How are the ovens cleaned?"}
+            for tool, more in (
+                ("recall", query),
+                ("recall", query | {"explain": True}),
+                ("profile", {}),
+            ):
+                found = await use(client, tool, maxTokens=budget, **more)
+                assert "soda" in found["context"]
+                assert estimate_tokens(json.dumps(found, ensure_ascii=False)) <= budget
+        found = await use(client, "recall", **query, filter={"metadata": {"oven": 3}})
+        assert found.keys() == fields
+        assert [entry["metadata"]["oven"] for entry in found["workspaceEntries"]] == [3]
+
+        unrelated = await client.call_tool("recall", {"query": "Add dark mode toggle"})
+        assert "soda" not in json.dumps(unrelated.structured_content)
+        assert unrelated.content[0].text.startswith("Nothing is remembered")
+        assert (await use(client, "profile", scope="user:ada"))["items"] == []
 
 
 async def test_an_agent_is_told_how_to_mend_a_call(url, key):

@@ -177,9 +177,19 @@ def test_a_reindex_that_is_cut_off_goes_on_from_there(api, remote, endpoint):
     endpoint.texts_until_down = float("inf")
     with api_with(remote) as changed:
         assert best_turn(changed, "allergen")["text"] == ALLERGENS
+        assert f"read {total - done} of" in changed.search(ABOUT_NUTS)["active_tier_error"]
         assert reindex(changed.service, lambda *_: None) == total - done
+        assert changed.search(ABOUT_NUTS)["active_tier_error"] is None
         assert reindex(changed.service, lambda *_: None) == 0
         assert best_turn(changed, ABOUT_NUTS)["text"] == ALLERGENS
+
+
+def test_recall_says_when_the_embedder_has_changed(api, remote):
+    api.append(ALLERGENS)
+    assert api.recall(ABOUT_NUTS)["degraded"] is None
+    with api_with(remote) as changed:
+        found = changed.recall("allergens")
+        assert "runlore reindex" in found["degraded"] and ALLERGENS in found["context"]
 
 
 def test_a_process_can_end_while_a_thread_is_in_the_model():

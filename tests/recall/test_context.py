@@ -4,15 +4,14 @@ import pytest
 from huggingface_hub import hf_hub_download
 from tokenizers import Tokenizer
 
-from runlore.memory.recall.context import Item, Section, render
+from runlore.memory.recall.repeats import Wording
 from runlore.providers.hub import ENGLISH_EMBEDDER
 
 LONG = " ".join(f"w{'abcdefgh'[n % 8]}{'ijklmnop'[n // 8]}" for n in range(60))
 
 
-def lines(*items):
-    items = [each if isinstance(each, Item) else Item("id", each, None) for each in items]
-    return render([Section("Facts", items)], 2_000).splitlines()[1:]
+def repeats(first, second, speakers=(None, None)):
+    return Wording(second, speakers[1]).repeats(Wording(first, speakers[0]))
 
 
 @pytest.mark.parametrize(
@@ -32,7 +31,7 @@ def lines(*items):
     ],
 )
 def test_a_near_duplicate_is_left_out(first, second):
-    assert len(lines(first, second)) == 1
+    assert repeats(first, second)
 
 
 @pytest.mark.parametrize(
@@ -44,14 +43,14 @@ def test_a_near_duplicate_is_left_out(first, second):
         ("Standup is on Monday.", "Standup is on Tuesday."),
         ("我住在北京。", "我住在上海。"),
         (f"{LONG} 30", f"{LONG} 60"),
-        (
-            Item("a", "I am vegan.", None, "Mina", "Mina"),
-            Item("b", "I am vegan.", None, "Bo", "Bo"),
-        ),
     ],
 )
 def test_a_small_difference_that_matters_is_kept(first, second):
-    assert len(lines(first, second)) == 2
+    assert not repeats(first, second)
+
+
+def test_the_same_words_of_two_people_about_themselves_are_both_kept():
+    assert not repeats("I am vegan.", "I am vegan.", ("Mina", "Bo"))
 
 
 def test_the_context_stays_within_its_budget_by_a_real_tokenizer(api, small_talk):

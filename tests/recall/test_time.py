@@ -53,7 +53,7 @@ def test_berlin_comes_first_now(moved):
     ):
         found = moved.search(query)
         assert "Berlin" in found["hits"]["turns"][0]["text"], query
-        assert not any("Paris" in fact for fact in texts(found["hits"]["observations"])), query
+        assert "Berlin" in found["hits"]["observations"][0]["text"], query
         assert "Berlin" in moved.recall(query)["workspaceEntries"][0]["content"], query
 
 

@@ -45,7 +45,7 @@ def test_conversations_keep_their_times_and_become_episodes_and_facts(api, save,
     episodes = api.items("/v1/episodes", workspaceId="menu")
     assert {e["runId"]: len(e["events"]) for e in episodes} == {"a": 2, "b": 1}
     assert {e["closedAt"] for e in episodes} == {"2023-05-08T11:57:00Z", "2023-06-01T00:00:00Z"}
-    assert "] 2023-05-08" in api.recall("Lisbon")["context"].partition("Past episodes")[2]
+    assert "] 2023-05-08" in api.recall("Lisbon")["context"]
     [fact, *_] = api.search("Where does Ana live?")["hits"]["observations"]
     assert (fact["text"], fact["timestamp"]) == ("Ana lives in Lisbon.", "2023-05-08T11:56:00Z")
 

@@ -46,6 +46,7 @@ API = {
     routes.APPEND: named({WRITE}, content="The oven is hot."),
     routes.APPEND_BATCH: named({WRITE}, entries=[{"content": "The oven is hot."}]),
     routes.RECALL: named({READ}, "$fact", query="risotto"),
+    routes.PROFILE: named({READ}, "$decision"),
     routes.CONSOLIDATE: named({CURATE}, abroad=404, runId="$run"),
     routes.LIST_MEMORIES: named({READ}, "$fact"),
     routes.GET_MEMORY: by_id({READ}, "$fact", "$secret"),
@@ -98,6 +99,7 @@ API = {
 TOOLS = {
     "append": API[routes.APPEND],
     "recall": API[routes.RECALL],
+    "profile": API[routes.PROFILE],
     "consolidate": API[routes.CONSOLIDATE],
     "forget": API[routes.FORGET],
 }

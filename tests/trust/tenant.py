@@ -54,6 +54,10 @@ class Tenant:
         return self.ada.append("The risotto is made with saffron.")["id"]
 
     @cached_property
+    def decision(self):
+        return self.ada.append("Saffron is bought by the gram.", type="decision")["id"]
+
+    @cached_property
     def outdated(self):
         old = self.ada.append("The saffron supplier is Alba.", occurredAt="2024-01-01T00:00:00Z")
         self.ada.append("The saffron supplier is Brio.")

@@ -111,7 +111,13 @@ def test_only_those_whom_the_table_names_get_in(anyone, name):
 
 
 @pytest.mark.parametrize(
-    "name", [f"GET {r.path}" for r in API if r.method == "GET" and issubclass(r.request, Located)]
+    "name",
+    [
+        f"GET {r.path}"
+        for r in API
+        # A profile is of one scope, by default the caller's own.
+        if r.method == "GET" and issubclass(r.request, Located) and r is not routes.PROFILE
+    ],
 )
 def test_a_list_that_names_no_scope_covers_only_the_visible_ones(anyone, name):
     trial = Trial(anyone, name)

@@ -7,7 +7,7 @@ from runlore.cli.output import say_table
 from runlore.wire.conversations import HitView
 from runlore.wire.episodes import EpisodeView, ProcedureView
 from runlore.wire.memories import ConflictView, MemoryView
-from runlore.wire.recall import RecalledEpisode
+from runlore.wire.recall import RecalledEpisode, RecalledMemory, RecalledProcedure
 
 _CELL_CHARACTERS = 400
 
@@ -38,6 +38,19 @@ def episodes(items: Sequence[EpisodeView | RecalledEpisode]) -> None:
 def procedures(items: Sequence[ProcedureView]) -> None:
     rows = ((p.id, f"{p.success_count}/{p.failure_count}", _steps(p)) for p in items)
     say_table(("Id", "Worked/failed", "Procedure"), rows)
+
+
+def points(items: Sequence[HitView | RecalledMemory | RecalledProcedure | RecalledEpisode]) -> None:
+    rows = []
+    for hit in items:
+        signals = sorted((hit.explain or {}).items(), key=lambda signal: -signal[1])
+        shown = (f"{name} {value:+.2f}" for name, value in signals if round(value, 2))
+        rows.append((hit.id, f"{sum(value for _, value in signals):.2f}", ", ".join(shown)))
+    say_table(("Id", "Total", "Signals"), rows)
+
+
+def legend(items: Sequence[tuple[str, str]]) -> None:
+    say_table(("Signal", "Meaning"), items)
 
 
 def conflicts(items: Sequence[ConflictView]) -> None:

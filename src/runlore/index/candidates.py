@@ -61,6 +61,8 @@ class Candidates:
     rarity: Floats
     # What all the shelf's vectors have in common: see `centre_of`.
     centre: Vector
+    # How many of the shelf's memories have no vector from the model in use.
+    unembedded: int
 
 
 class Searchable(Protocol):

@@ -79,7 +79,8 @@ class PostgresShelf:
             kept = [memory for memory in look.read(found | beside) if probe.keep(memory)]
             kept.sort(key=lambda memory: memory.arrival)
             passages = look.passages([memory.id for memory in kept])
-        return _describe(look, kept, links, passages) if kept else None
+        embedded = self._by_space[look.space].memories if look.space else 0
+        return _describe(look, kept, links, passages, len(self) - embedded) if kept else None
 
     @contextmanager
     def _look(self, wanted: Sequence[str], vector: Vector | None) -> Iterator["_Look"]:
@@ -186,7 +187,11 @@ def _firsts(passages: Sequence[Passage]) -> Indices:
 
 
 def _describe(
-    look: _Look, kept: list[Memory], links: Mapping[str, Link], passages: Sequence[Passage]
+    look: _Look,
+    kept: list[Memory],
+    links: Mapping[str, Link],
+    passages: Sequence[Passage],
+    unembedded: int,
 ) -> Candidates:
     place: dict[str | None, int] = {memory.id: at for at, memory in enumerate(kept)}
     threads: dict[int, int] = {}
@@ -215,4 +220,5 @@ def _describe(
         impacts=impacts,
         rarity=look.rarity,
         centre=look.centre,
+        unembedded=unembedded,
     )

@@ -56,6 +56,7 @@ class Shelf:
         self._memories: dict[int, Memory] = {}
         self._slots = np.zeros((0, 3), np.intp)
         self._slot_count = self._row_count = self._live_rows = self._text_bytes = 0
+        self._unembedded: set[int] = set()
         self._owner = np.zeros(0, np.intp)
         # Zero for a blank row.
         self._day = np.zeros(0, np.int32)
@@ -226,6 +227,7 @@ class Shelf:
             impacts=matches.table(rows, self._row_count),
             rarity=matches.rarity,
             centre=self._vectors.centre(),
+            unembedded=len(self._unembedded),
         )
 
     def _add(
@@ -249,6 +251,8 @@ class Shelf:
             self._words.add(row, passage)
         if vectors is not None and len(vectors):
             self._vectors.add(first, vectors)
+        else:
+            self._unembedded.add(slot)
         self._slot_of[memory.id], self._memories[slot] = slot, memory
         self._threads.add(slot, memory)
         self._count(memory, len(spans), +1)
@@ -261,6 +265,7 @@ class Shelf:
         for row, (start, end) in enumerate(self._spans[first : first + count].tolist(), first):
             self._words.remove(row, terms(memory.content[start:end]))
         self._vectors.take(first, first + count)
+        self._unembedded.discard(slot)
         self._day[first : first + count] = 0
         self._threads.remove(slot, memory)
         del self._memories[slot]

@@ -9,7 +9,7 @@ from runlore.memory.browse import episodes, memories, provenance
 from runlore.memory.consolidate import requests
 from runlore.memory.forget import deletions, turns
 from runlore.memory.forget import memories as forgetting
-from runlore.memory.recall import conversations, runs
+from runlore.memory.recall import conversations, profile, runs
 from runlore.memory.review import candidates, conventions, quarantine
 from runlore.memory.service import Service
 from runlore.memory.write import append, ingest
@@ -21,6 +21,7 @@ OPERATIONS: dict[Route[Any, Any], Callable[[Service, Caller, Any], Any]] = {
     routes.APPEND: append.append,
     routes.APPEND_BATCH: append.append_batch,
     routes.RECALL: runs.recall,
+    routes.PROFILE: profile.profile,
     routes.CONSOLIDATE: requests.consolidate,
     routes.LIST_MEMORIES: memories.list_memories,
     routes.GET_MEMORY: memories.get_memory,

@@ -1,7 +1,10 @@
 """What was derived from what, and how memories bear on each other."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from enum import StrEnum
+
+from runlore.model.memory import Status
 
 
 class Derivation(StrEnum):
@@ -34,6 +37,16 @@ class Source:
 
     id: str
     how: Derivation
+
+
+@dataclass(frozen=True, slots=True)
+class Drawn:
+    """How a fact that was drawn from some source stands now."""
+
+    id: str
+    status: Status
+    valid_to: datetime | None
+    superseded_by: str | None
 
 
 @dataclass(frozen=True, slots=True)

@@ -49,6 +49,8 @@ MACHINE_ROLES = TOOL_ROLES.union(
 )
 # Roles that stand for the writer and name nobody.
 WRITER_ROLES = frozenset({"user", "human"})
+# A turn takes no metadata from its sender, so this key there is our own.
+FACT_FORGOTTEN = "factForgotten"
 # Types that tell of something gone wrong, and not of how things are meant to be.
 _INCIDENTS = frozenset({"error", "violation"})
 
@@ -116,6 +118,11 @@ class Memory:
     def public_id(self) -> str:
         """The id that callers know it by."""
         return self.digest if self.digest and self.kind in SOURCE_KINDS else self.id
+
+    @property
+    def lost_a_fact(self) -> bool:
+        """Whether a fact that was drawn from this turn or observation has been forgotten."""
+        return FACT_FORGOTTEN in self.metadata and self.kind in (Kind.TURN, Kind.OBSERVATION)
 
     @property
     def searchable(self) -> bool:

@@ -69,6 +69,11 @@ def open_in(db: Reader, scope: str) -> list[Episode]:
     return EPISODES.where(db, _c.scope == scope, _OPEN)
 
 
+def ids_of_agent(db: Reader, scope: str, agent_id: str) -> set[str]:
+    query = sa.select(_c.id).where(_c.tenant == TENANT, _c.scope == scope, _c.agent_id == agent_id)
+    return set(db.run(query).scalars())
+
+
 def all_open(db: Reader) -> list[Episode]:
     return EPISODES.where(db, _OPEN)
 

@@ -1,11 +1,12 @@
 """What was derived from what. Provenance and forgetting both read it."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import sqlalchemy as sa
 
-from runlore.model.lineage import Edge, Source
+from runlore.model.lineage import Derivation, Drawn, Edge, Source
 from runlore.model.memory import Kind
 from runlore.store.prepared import Prepared
 from runlore.store.records import Records
@@ -29,6 +30,25 @@ _SOURCE_IDS = Prepared(
     .add_columns(memories.c.kind, memories.c.digest)
     .join(memories, (memories.c.tenant == _c.tenant) & (memories.c.id == _c.source_id))
     .where(_c.tenant == TENANT, _c.derived_id.in_(IDS))
+)
+_STANDING = memories.c["id", "status", "valid_to", "superseded_by"]
+_IS_FACT_DRAWN = (
+    (memories.c.tenant == _c.tenant)
+    & (memories.c.id == _c.derived_id)
+    & (_c.derivation == sa.literal_column(f"'{Derivation.EXTRACTED}'"))
+)
+_FACTS_DRAWN = Prepared(
+    sa.select(_c.source_id, *_STANDING)
+    .join_from(lineage, memories, _IS_FACT_DRAWN)
+    .where(_c.tenant == TENANT, _c.source_id.in_(IDS))
+)
+_own = lineage.alias("own")
+_FACTS_BESIDE = Prepared(
+    sa.select(_own.c.derived_id, *_STANDING)
+    .join_from(_own, lineage, (_c.tenant == _own.c.tenant) & (_c.source_id == _own.c.source_id))
+    .join(memories, _IS_FACT_DRAWN)
+    .where(_own.c.tenant == TENANT, _own.c.derived_id.in_(IDS))
+    .where(_own.c.derivation == sa.literal_column(f"'{Derivation.APPENDED}'"))
 )
 
 
@@ -86,6 +106,22 @@ def move(tx: Writer, derived_id: str, to: str) -> None:
     known = {edge.source_id for edge in into(tx, [to])}
     cut(tx, (edge for edge in into(tx, [derived_id]) if edge.source_id in known))
     tx.run(lineage.update().where(_THIS).values(derived_id=to), this_derived=derived_id)
+
+
+def facts_drawn_from(db: Reader, source_ids: Iterable[str]) -> dict[str, list[Drawn]]:
+    return _grouped(_FACTS_DRAWN.rows_for(db, source_ids))
+
+
+def facts_beside(db: Reader, appended_ids: Iterable[str]) -> dict[str, list[Drawn]]:
+    """For each appended memory, the facts that were drawn from its entries."""
+    return _grouped(_FACTS_BESIDE.rows_for(db, appended_ids))
+
+
+def _grouped(rows: Iterable[Sequence[Any]]) -> dict[str, list[Drawn]]:
+    found: dict[str, list[Drawn]] = {}
+    for id, *fact in rows:
+        found.setdefault(id, []).append(Drawn(*fact))
+    return found
 
 
 def cut(tx: Writer, edges: Iterable[Edge]) -> None:

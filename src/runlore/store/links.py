@@ -1,7 +1,7 @@
 """Related memories and conflicts."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable
 
 from runlore.model.lineage import Link
 from runlore.model.memory import Memory, Status
@@ -16,6 +16,7 @@ LINKS = Records(links, Link)
 
 _c = links.c
 _OF = Prepared(LINKS.select.where(_c.memory_id.in_(IDS)))
+_CONFLICTS_OF = Prepared(LINKS.select.where(_c.memory_id.in_(IDS), _c.conflict.is_not(None)))
 
 
 def add(tx: Writer, memory: Memory, others: Iterable[tuple[Memory, str | None]]) -> None:
@@ -43,9 +44,13 @@ def of(db: Reader, ids: Iterable[str]) -> dict[str, list[Link]]:
     return found
 
 
-def standing_conflicts(db: Reader, linked: Mapping[str, Sequence[Link]]) -> dict[str, list[Link]]:
-    """Of each memory's links, the conflicts with memories that still stand."""
-    disputes = [link for each in linked.values() for link in each if link.conflict]
+def conflicts_of(db: Reader, ids: Iterable[str]) -> list[Link]:
+    return LINKS.read(_CONFLICTS_OF.rows_for(db, ids))
+
+
+def standing_conflicts(db: Reader, ids: Iterable[str]) -> dict[str, list[Link]]:
+    """Each memory's conflicts with memories that still stand."""
+    disputes = conflicts_of(db, ids)
     others = memories.get_many(db, (link.other_id for link in disputes))
     found = defaultdict(list)
     for link in disputes:

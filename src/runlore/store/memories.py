@@ -154,9 +154,18 @@ def page(
     *,
     type: str | None = None,
     screened: bool = False,
+    owner: str | None = None,
+    agent_id: str | None = None,
+    since: datetime | None = None,
+    until: datetime | None = None,
 ) -> Page[Memory]:
     """`screened` lets in what the screen held, which only a reviewer may read."""
     where = _listed(status, scopes, type)
+    where += [
+        column == name for column, name in ((_c.owner, owner), (_c.agent_id, agent_id)) if name
+    ]
+    where += [_c.valid_from >= since] if since else []
+    where += [_c.valid_from <= until] if until else []
     return MEMORIES.page(db, paging, *where, *(() if screened else [_c.reason.is_(None)]))
 
 

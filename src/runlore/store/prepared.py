@@ -12,6 +12,7 @@ from sqlalchemy.dialects import sqlite
 from runlore.store.session import Reader, batched
 
 _SQLITE = sqlite.dialect(paramstyle="named")
+_IDS_A_STEP = 8
 
 
 class Prepared:
@@ -29,7 +30,9 @@ class Prepared:
     def on(self, connection: sa.Connection, **given: Any) -> Sequence[Any]:
         driver = connection.connection.driver_connection
         if isinstance(driver, sqlite3.Connection):
-            ids = given.get("ids", ())
+            # Repeating an id changes no result, and one compiled text then serves eight counts.
+            ids = list(given.get("ids", ()))
+            ids += ids[-1:] * (-len(ids) % _IDS_A_STEP if len(ids) > 1 else 0)
             text, names = self._compiled(len(ids), *given)
             try:
                 rows = driver.execute(text, given | dict(zip(names, ids, strict=True))).fetchall()

@@ -20,6 +20,9 @@ from runlore.wire.base import (
     Tokens,
     storable,
 )
+from runlore.wire.recall import Filter
+
+HitsName = Literal["turns", "observations", "entities"]
 
 
 class UserScope(Snake):
@@ -129,6 +132,12 @@ class Ingested(Snake):
     passive_job_id: None = None
 
 
+class SearchFilter(Filter):
+    """Only what meets every condition is ranked. A misspelt condition is an error."""
+
+    agent_id: Id | None = Field(default=None, alias="agent_id")
+
+
 class Search(Snake):
     q: Query
     scope: EitherScope | None = None
@@ -138,6 +147,9 @@ class Search(Snake):
     mode: Literal["active", "deep"] | None = None
     top_k: int | None = Field(default=None, ge=1, le=limits.HITS)
     min_score: float | None = Field(default=None, allow_inf_nan=False)
+    filter: SearchFilter | None = None
+    include: list[HitsName] | None = Field(default=None, min_length=1, max_length=100)
+    """The lists to fill; all by default. The others come back empty, and are not in `context`."""
     include_timeline: bool | None = None
     as_of: Moment | None = None
     max_tokens: Tokens | None = None
@@ -178,10 +190,14 @@ class Found(Snake):
     hits: Hits
     timeline: str | None
     confidence: float
+    """The chance that memory answers this very question."""
     mode: Literal["active", "deep"]
     context: str
+    """Text for a prompt: the few things that bear on the query, if any."""
     active_tier_error: str | None = None
     deep_tier_error: str | None = None
+    legend: dict[str, str] | None = None
+    """With `explain`, a sentence for each signal."""
 
 
 class ForgetTurn(Snake):

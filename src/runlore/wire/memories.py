@@ -16,7 +16,9 @@ from runlore.wire.base import (
     LocalMoment,
     Located,
     Metadata,
+    Moment,
     Paged,
+    Phrase,
     Request,
     Text,
     TypeName,
@@ -109,6 +111,14 @@ class AppendedBatch(Items[MemoryView]):
 class ListMemories(Paged, Located):
     status: Annotated[Status, AnyCase] = Status.ACTIVE
     type: TypeName | None = None
+    query: Phrase | None = None
+    """Words that it holds, all of them, whatever their letter case and accents."""
+    owner: Id | None = None
+    agent_id: Id | None = None
+    since: Moment | None = None
+    """First said at this time or later."""
+    until: Moment | None = None
+    """First said at this time or earlier."""
 
 
 class ListLocated(Paged, Located):

@@ -50,6 +50,7 @@ _Jobs = Items[admin.JobView]
 APPEND = _route("POST /v1/memory/append", memories.Append, MemoryView)
 APPEND_BATCH = _route("POST /v1/memory/append-batch", memories.AppendBatch, memories.AppendedBatch)
 RECALL = _route("POST /v1/memory/recall", recall.Recall, recall.Recalled)
+PROFILE = _route("GET /v1/profile", recall.GetProfile, recall.Profile)
 CONSOLIDATE = _route("POST /v1/memory/consolidate", episodes.Consolidate, episodes.Consolidation)
 LIST_MEMORIES = _route("GET /v1/memory", memories.ListMemories, _Memories)
 GET_MEMORY = _route("GET /v1/memory/{id}", ById, MemoryView)

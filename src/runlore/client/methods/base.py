@@ -8,6 +8,7 @@ from typing import Any, Literal, Self, TypedDict
 from runlore.client import environment
 from runlore.model.errors import InvalidInput
 from runlore.model.scopes import DEFAULT_WORKSPACE, user_scope, workspace_scope
+from runlore.wire.recall import ListName
 
 Layer = Literal["Workspace", "Session"]
 Time = datetime | str
@@ -27,9 +28,18 @@ class EntryOptions(TypedDict, total=False):
     idempotency_key: str | None
 
 
+class Filter(TypedDict, total=False):
+    metadata: dict[str, Any] | None
+    agent_id: str | None
+    since: Time | None
+    until: Time | None
+
+
 class RecallOptions(TypedDict, total=False):
     limit: int | None
     types: list[str] | None
+    filter: Filter | None
+    include: list[ListName] | None
     as_of: Time | None
     max_tokens: int | None
     explain: bool

@@ -6,11 +6,11 @@ from typing import Literal
 from pydantic import BaseModel
 
 from runlore.client.calls import Call, ask, sent
-from runlore.client.methods.base import Defaults, Time
+from runlore.client.methods.base import Defaults, Filter, Time
 from runlore.language.messages import read_message
 from runlore.model.errors import InvalidInput
 from runlore.wire import routes
-from runlore.wire.conversations import Found, Ingested, TurnForgotten
+from runlore.wire.conversations import Found, HitsName, Ingested, TurnForgotten
 
 
 class ConversationMethods(Defaults):
@@ -56,6 +56,8 @@ class ConversationMethods(Defaults):
         mode: Literal["active", "deep"] | None = None,
         top_k: int | None = None,
         min_score: float | None = None,
+        filter: Filter | None = None,
+        include: list[HitsName] | None = None,
         include_timeline: bool = False,
         as_of: Time | None = None,
         max_tokens: int | None = None,
@@ -69,6 +71,8 @@ class ConversationMethods(Defaults):
             mode=mode,
             top_k=top_k,
             min_score=min_score,
+            filter=filter,
+            include=include,
             include_timeline=include_timeline,
             as_of=as_of,
             max_tokens=max_tokens,

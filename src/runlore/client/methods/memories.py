@@ -3,7 +3,7 @@
 from typing import Literal, Unpack
 
 from runlore.client.calls import Call, ask, sent
-from runlore.client.methods.base import Defaults, Page
+from runlore.client.methods.base import Defaults, Page, Time
 from runlore.wire import routes
 from runlore.wire.base import Items
 from runlore.wire.memories import ConflictView, Erased, MemoryView, Provenance
@@ -16,13 +16,28 @@ class MemoryMethods(Defaults):
         *,
         status: str = "active",
         type: str | None = None,
+        query: str | None = None,
+        owner: str | None = None,
+        agent_id: str | None = None,
+        since: Time | None = None,
+        until: Time | None = None,
         workspace: str | None = None,
         scope: str | None = None,
         **page: Unpack[Page],
     ) -> Call[Items[MemoryView]]:
-        """The memories of a workspace or another scope."""
-        scope = self._scope(workspace, scope)
-        return ask(routes.LIST_MEMORIES, scope=scope, status=status, type=type, **page)
+        """The memories of a workspace or another scope. `query` is words that they must hold."""
+        return ask(
+            routes.LIST_MEMORIES,
+            scope=self._scope(workspace, scope),
+            status=status,
+            type=type,
+            query=query,
+            owner=owner,
+            agent_id=agent_id,
+            since=since,
+            until=until,
+            **page,
+        )
 
     @sent
     def get(self, id: str) -> Call[MemoryView]:

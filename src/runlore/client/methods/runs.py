@@ -9,7 +9,7 @@ from runlore.wire import routes
 from runlore.wire.base import Items
 from runlore.wire.episodes import Consolidation, EpisodeView, ProcedureView
 from runlore.wire.memories import AppendedBatch, Erased, MemoryView
-from runlore.wire.recall import Recalled
+from runlore.wire.recall import Profile, Recalled
 
 
 class RunMethods(Defaults):
@@ -72,6 +72,17 @@ class RunMethods(Defaults):
             run_id=run_id,
             **options,
         )
+
+    @sent
+    def profile(
+        self,
+        *,
+        max_tokens: int | None = None,
+        workspace: str | None = None,
+        scope: str | None = None,
+    ) -> Call[Profile]:
+        """The lasting facts of a workspace or a user. `context` changes only when they do."""
+        return ask(routes.PROFILE, scope=self._scope(workspace, scope), max_tokens=max_tokens)
 
     @sent
     def consolidate(

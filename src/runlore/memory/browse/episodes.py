@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from runlore.access.callers import visible_scopes
 from runlore.memory.lookup import find_episode, find_procedure, kept_back
+from runlore.memory.recall.hits import Hit
 from runlore.memory.recall.query import read_query
-from runlore.memory.recall.rank import Hit, rank
+from runlore.memory.recall.rank import rank
 from runlore.memory.service import Service
 from runlore.memory.views import episode_views, listed, paging, procedure_views
 from runlore.model import limits
@@ -37,8 +38,15 @@ def _search(
     limit = min(limit, limits.HITS)
     groups = (Group.HEADINGS, Group.FRAGMENTS)
     shelves = service.index.shelves([ShelfKey(caller.tenant, s, g) for s in scopes for g in groups])
-    query = read_query(text, service.embedder.embed_query, service.now(), shelves, caller.user)
-    hits = rank(query, shelves, limit=limit * _SENTENCES_AN_EPISODE, keep=lambda _: True)
+    query = read_query(
+        text,
+        service.embedder.embed_query,
+        service.now(),
+        shelves,
+        caller.user,
+        service.embedder.name,
+    )
+    hits = rank(query, shelves, limit=limit * _SENTENCES_AN_EPISODE, keep=lambda _: True).hits
     best: dict[str, Hit] = {}
     with service.store.read(caller.tenant) as db:
         hidden = kept_back(db, caller, (hit.memory for hit in hits))

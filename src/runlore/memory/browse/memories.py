@@ -1,6 +1,10 @@
 """Memories and their conflicts."""
 
+from collections.abc import Callable, Sequence
+from functools import partial
+
 from runlore.access.callers import visible_scopes
+from runlore.language.terms import fold
 from runlore.memory.lookup import UNAPPROVED, find_memory, kept_back, not_found, oversees
 from runlore.memory.review.quarantine import audit_reading
 from runlore.memory.service import Service
@@ -8,9 +12,12 @@ from runlore.memory.views import listed, memory_view, memory_views, paging
 from runlore.model.access import Caller, Capability
 from runlore.model.memory import Kind, Memory, Status
 from runlore.store import links, memories
+from runlore.store.records import Page, Paging
 from runlore.store.session import Reader
 from runlore.wire.base import ById, Items
 from runlore.wire.memories import ConflictView, ListLocated, ListMemories, MemoryView
+
+_READ_AT_ONCE = 200
 
 
 def list_memories(service: Service, caller: Caller, request: ListMemories) -> Items[MemoryView]:
@@ -21,15 +28,36 @@ def list_memories(service: Service, caller: Caller, request: ListMemories) -> It
     caller.require(Capability.READ)
     with service.store.read(caller.tenant) as db:
         scopes = visible_scopes(db, caller, request.named_scope)
-        page = memories.page(
+        read = partial(
+            memories.page,
             db,
-            paging(request),
-            request.status,
-            scopes if request.status not in UNAPPROVED or oversees(caller) else [],
-            type=request.type,
+            status=request.status,
+            scopes=scopes if request.status not in UNAPPROVED or oversees(caller) else [],
             screened=caller.can(Capability.CURATE),
+            **request.model_dump(
+                include={"type", "owner", "agent_id", "since", "until"}, by_alias=False
+            ),
         )
+        words = fold(request.query or "").casefold().split()
+        page = _holding(words, read, paging(request)) if words else read(paging=paging(request))
         return listed(page, memory_views(db, caller, page.items))
+
+
+def _holding(
+    words: Sequence[str], read: Callable[..., Page[Memory]], wanted: Paging
+) -> Page[Memory]:
+    """Matched here, since the two databases fold letter case differently."""
+    found: list[Memory] = []
+    step = Paging(_READ_AT_ONCE, wanted.before)
+    while True:
+        page = read(paging=step)
+        texts = ((memory, fold(memory.content).casefold()) for memory in page.items)
+        found += (memory for memory, text in texts if all(word in text for word in words))
+        if len(found) > wanted.limit:
+            return Page(found[: wanted.limit], found[wanted.limit - 1].arrival)
+        if page.next_before is None:
+            return Page(found, None)
+        step = Paging(_READ_AT_ONCE, page.next_before)
 
 
 def get_memory(service: Service, caller: Caller, request: ById) -> MemoryView:

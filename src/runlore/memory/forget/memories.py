@@ -1,6 +1,7 @@
 """Deleting a memory, an episode or a procedure."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from runlore.memory.embedding import embed_stored
 from runlore.memory.forget.erase import Erasure, erase, schedule_scrub
@@ -11,7 +12,7 @@ from runlore.memory.service import Service
 from runlore.model.access import Caller, Capability
 from runlore.model.errors import Forbidden
 from runlore.model.lineage import Derivation
-from runlore.model.memory import Kind, Memory
+from runlore.model.memory import FACT_FORGOTTEN, Kind, Memory
 from runlore.store import archive, audit, episodes, lineage, memories, procedures
 from runlore.store.session import Writer
 from runlore.wire.base import ById
@@ -64,6 +65,10 @@ def erase_memory(
     ids = _with_copies(tx, caller, going if sources else [memory])
     erasure = erase(tx, ids, edges=edges)
     bar(tx, erasure.memories.values())
+    # The turns stay, and without this mark their words would go back into `context`.
+    staying = memories.get_many(tx, (edge.source_id for edge in edges)).values()
+    marked = (replace(m, metadata={FACT_FORGOTTEN: True}) for m in staying if m.kind in TURN_KINDS)
+    memories.update(tx, *marked)
     return erasure, [m.public_id for id, m in sources.items() if id not in erasure.memories]
 
 

@@ -1,82 +1,91 @@
 """Recall across the scopes that a caller sees: turns, facts, entities and a timeline."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import islice
+from typing import get_args
 
 from runlore.access.callers import visible_scopes
 from runlore.language.entities import find_entities
+from runlore.language.questions import Asks
 from runlore.language.summaries import summarise
-from runlore.memory.recall import finding
+from runlore.memory.recall import filters
+from runlore.memory.recall.briefing import Briefing, stated_ids
 from runlore.memory.recall.context import Section, render
 from runlore.memory.recall.deep import deepen
+from runlore.memory.recall.explaining import degraded, legend
+from runlore.memory.recall.hits import Hit
 from runlore.memory.recall.query import read_query
-from runlore.memory.recall.rank import Hit, confidence, rank
-from runlore.memory.recall.standing import current_first
+from runlore.memory.recall.rank import rank
+from runlore.memory.recall.standing import SPARE_HITS, with_standing, without_copies
 from runlore.memory.service import Service
 from runlore.memory.write.ingest import caller_for
 from runlore.model import limits
 from runlore.model.access import Caller, Capability
 from runlore.model.clock import epoch_ms
 from runlore.model.ids import digest
-from runlore.model.lineage import Link, Source
+from runlore.model.lineage import Link
 from runlore.model.memory import Kind
 from runlore.model.shelves import Group, ShelfKey
-from runlore.store import lineage, links
-from runlore.wire.conversations import EntityView, Found, Hits, HitView, Search
+from runlore.store import links
+from runlore.wire.conversations import EntityView, Found, Hits, HitsName, HitView, Search
 from runlore.wire.recall import DEFAULT_TOKENS
 
 _TOP_K = {"active": 15, "deep": 25}
+_EVERY_LIST = get_args(HitsName)
+_GROUPS = {"turns": Group.TURNS, "observations": Group.FACTS}
 
 
 def search(service: Service, caller: Caller, request: Search) -> Found:
     """Find turns and facts in one scope, or in every visible one. Needs `memory:read`."""
     caller.require(Capability.READ)
     caller = caller_for(service, caller, request.scope)
-    scopes = _scopes(service, caller, request)
-    keys = [
-        ShelfKey(caller.tenant, s, group) for group in (Group.TURNS, Group.FACTS) for s in scopes
-    ]
-    shelves = service.index.shelves(keys)
-    of_turns, of_facts = shelves[: len(scopes)], shelves[len(scopes) :]
+    scopes, wanted = _scopes(service, caller, request), request.include or _EVERY_LIST
+    # Entities are read from the hits, so asked for alone they need both lists.
+    groups = [group for name, group in _GROUPS.items() if name in wanted] or list(_GROUPS.values())
+    shelves = service.index.shelves([ShelfKey(caller.tenant, s, g) for g in groups for s in scopes])
 
-    mode, now = request.mode or "active", request.as_of or service.now()
-    query = read_query(request.q, service.embedder.embed_words, now, of_turns, caller.user)
-    keep = finding.standing(request.as_of, query)
-    top_k = request.top_k or _TOP_K[mode]
+    embedder, mode, now = service.embedder, request.mode or "active", request.as_of or service.now()
+    query = read_query(request.q, embedder.embed_words, now, shelves, caller.user, embedder.name)
+    keep = filters.believed(request.as_of, or_once=Asks.EARLIER in query.asks)
+    keep = filters.narrowed(filters.in_groups(keep, groups), request.filter)
+    top_k, explain = request.top_k or _TOP_K[mode], bool(request.explain)
     # With no model there is no cosine for a floor to cut.
     floor = None if query.vector is None else request.min_score
-    limit = (top_k if floor is None else limits.HITS) + finding.SPARE_HITS
-    turns = rank(query, of_turns, limit=limit, keep=keep, explain=bool(request.explain))
-    facts = rank(query, of_facts, limit=limit, keep=keep, explain=bool(request.explain))
-    with service.store.read(caller.tenant) as db:
-        turns, facts = (current_first(db, query, hits, request.as_of) for hits in (turns, facts))
-    deep_error = None
+    limit = (top_k if floor is None else limits.HITS) + SPARE_HITS
+    ranking = rank(query, shelves, limit=limit, keep=keep, explain=explain, of_each_kind=True)
+    hits, deep_error = ranking.hits, None
     if mode == "deep":
-        hits, deep_error = deepen(service, caller.tenant, scopes, query, [*turns, *facts], keep)
-        turns = [hit for hit in hits if hit.memory.kind is Kind.TURN]
-        facts = [hit for hit in hits if hit.memory.kind is not Kind.TURN]
+        hits, deep_error = deepen(service, caller.tenant, scopes, query, hits, keep)
 
-    sources, disputed = _standing_of(service, caller, facts)
-    turns, facts = (
-        finding.without_copies([h for h in hits if floor is None or h.cosine >= floor], sources)[
-            :top_k
-        ]
-        for hits in (turns, facts)
-    )
-    both = sorted([*turns, *facts], key=lambda hit: -hit.relevance)
-    distinct = finding.without_copies(both, sources)
+    with service.store.read(caller.tenant) as db:
+        hits = with_standing(db, query, hits, keep, request.as_of)
+        hits = [hit for hit in hits if floor is None or hit.cosine >= floor]
+        disputes = links.standing_conflicts(db, stated_ids(hits))
+    turns = without_copies(hit for hit in hits if hit.memory.kind is Kind.TURN)[:top_k]
+    facts = without_copies(hit for hit in hits if hit.memory.kind is not Kind.TURN)[:top_k]
+    both = sorted([*turns, *facts], key=lambda hit: -hit.points)
+
+    def views(name: HitsName, hits: Sequence[Hit]) -> list[HitView]:
+        return [_view(h, disputes.get(h.memory.id, ()), explain) for h in hits if name in wanted]
+
+    told = Briefing(query, request.as_of, disputes).tell(both)
+    sections = [
+        Section("Facts", [item for hit, item in told if hit.memory.kind is not Kind.TURN]),
+        Section("Conversation", [item for hit, item in told if hit.memory.kind is Kind.TURN]),
+    ]
     return Found(
         hits=Hits(
-            turns=[_view(hit, (), request) for hit in turns],
-            observations=[_view(hit, disputed.get(hit.memory.id, ()), request) for hit in facts],
-            entities=_entities(both, top_k),
+            turns=views("turns", turns),
+            observations=views("observations", facts),
+            entities=_entities(both, top_k) if "entities" in wanted else [],
         ),
-        timeline=_timeline(distinct) if request.include_timeline else None,
-        confidence=confidence(both),
+        timeline=_timeline(without_copies(both)) if request.include_timeline else None,
+        confidence=ranking.confidence if both else 0.0,
         mode=mode,
-        context=_context(distinct, disputed, request.max_tokens or DEFAULT_TOKENS),
-        active_tier_error=finding.degraded(service, query),
+        context=render(sections, request.max_tokens or DEFAULT_TOKENS),
+        active_tier_error=degraded(service, query, ranking.unembedded),
         deep_tier_error=deep_error,
+        legend=legend(hit.signals for hit in both) if explain else None,
     )
 
 
@@ -87,17 +96,7 @@ def _scopes(service: Service, caller: Caller, request: Search) -> list[str]:
         return visible_scopes(db, caller)
 
 
-def _standing_of(
-    service: Service, caller: Caller, facts: Sequence[Hit]
-) -> tuple[dict[str, list[Source]], dict[str, list[Link]]]:
-    """Each fact's sources, and its conflicts with what still stands."""
-    if not (ids := [hit.memory.id for hit in facts]):
-        return {}, {}
-    with service.store.read(caller.tenant) as db:
-        return lineage.sources_of(db, ids), links.standing_conflicts(db, links.of(db, ids))
-
-
-def _view(hit: Hit, conflicts: Sequence[Link], request: Search) -> HitView:
+def _view(hit: Hit, conflicts: Sequence[Link], explain: bool) -> HitView:
     memory = hit.memory
     return HitView(
         id=memory.public_id,
@@ -111,7 +110,7 @@ def _view(hit: Hit, conflicts: Sequence[Link], request: Search) -> HitView:
         time_uncertain=memory.time_uncertain,
         scope=memory.scope,
         conflicts=[link.other_id for link in conflicts],
-        explain=dict(hit.signals) if request.explain else None,
+        explain=dict(hit.signals) if explain else None,
     )
 
 
@@ -136,12 +135,3 @@ def _timeline(hits: Sequence[Hit]) -> str | None:
         who = memory.role if memory.kind is Kind.TURN else memory.kind
         lines.append(f"{when} {who}: {summarise(hit.passage)}")
     return "\n".join(lines) or None
-
-
-def _context(hits: Sequence[Hit], disputed: Mapping[str, Sequence[Link]], max_tokens: int) -> str:
-    items = [(h.memory.kind, finding.context_item(h, disputed.get(h.memory.id, ()))) for h in hits]
-    sections = [
-        Section("Facts", [item for kind, item in items if kind is not Kind.TURN]),
-        Section("Conversation", [item for kind, item in items if kind is Kind.TURN]),
-    ]
-    return render(sections, max_tokens)

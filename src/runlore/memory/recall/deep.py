@@ -2,20 +2,18 @@
 
 import math
 import time
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
 
 from runlore.index.candidates import Keep
 from runlore.index.helix import Helix
 from runlore.index.helix.errors import HelixUnavailable
 from runlore.index.helix.graph import Junction, Label, Place
-from runlore.language.passages import split_passages
+from runlore.memory.recall.hits import Hit, in_order, points_for, unranked
 from runlore.memory.recall.junctions import junctions_in_store
 from runlore.memory.recall.query import Query
-from runlore.memory.recall.rank import Hit
 from runlore.memory.service import Service
 from runlore.model.memory import Kind, Memory
-from runlore.model.vectors import Embedding
 from runlore.store import helix_marks, memories, scopes, vectors
 
 WAIT_SECONDS = 2.0
@@ -30,7 +28,8 @@ _CROWDED = 12
 _INHERITED = {Label.MEMORY: 0.8, Label.ENTITY: 0.8, Label.EPISODE: 0.5}
 _SIGNALS = {Label.MEMORY: "linked", Label.ENTITY: "same_entity", Label.EPISODE: "same_episode"}
 _RECALLED = (Kind.TURN, Kind.OBSERVATION, Kind.FACT)
-_SHOWN_WHOLE = 4_000
+# The confidence in what HelixDB finds where the ranker found nothing.
+_UNKNOWN = 0.5
 
 
 @dataclass
@@ -54,7 +53,6 @@ def deepen(
     keep: Keep,
 ) -> tuple[list[Hit], str | None]:
     """The hits with what they lead to, best first, and why HelixDB did not answer."""
-    hits = _best_first(hits)
     turns = [hit.memory for hit in hits if hit.memory.kind is Kind.TURN]
     facts = [hit.memory for hit in hits if hit.memory.kind is not Kind.TURN]
     seeds = turns[:_SEEDS_OF_A_KIND] + facts[:_SEEDS_OF_A_KIND]
@@ -73,15 +71,17 @@ def deepen(
         allowed = {m.id: m for m in stored if m.scope in visible and m.searchable and keep(m)}
         best = {hit.memory.id: hit for hit in hits}
         embeddings = vectors.read(db, allowed.keys() - best.keys(), service.embedder.name)
-    for id, signal, relevance in _claims(hits, answer.found, junctions, allowed):
-        if allowed[id].kind in _RECALLED and (id not in best or best[id].relevance < relevance):
-            hit = best.get(id) or _unranked(allowed[id], embeddings.get(id), query)
-            best[id] = replace(hit, relevance=relevance, signals={**hit.signals, signal: relevance})
-    return _best_first(best.values()), answer.error
-
-
-def _best_first(hits: Iterable[Hit]) -> list[Hit]:
-    return sorted(hits, key=lambda hit: -hit.relevance)
+    for id, signal, points in _claims(hits, answer.found, junctions, allowed):
+        if allowed[id].kind in _RECALLED and (id not in best or best[id].points < points):
+            hit = best.get(id) or unranked(allowed[id], embeddings.get(id), query.vector)
+            best[id] = hit.raised(signal, points)
+    ordered = in_order(best.values(), hits[0].relevance if hits else _UNKNOWN)
+    # What ranks above a hit that bears on the query does so too.
+    least = min((hit.points for hit in hits if hit.bears), default=math.inf)
+    ranked = {hit.memory.id: hit.points for hit in hits}
+    for hit in ordered:
+        hit.bears |= hit.points >= least and hit.points != ranked.get(hit.memory.id)
+    return ordered, answer.error
 
 
 def _ask(
@@ -139,29 +139,20 @@ def _claims(
     junctions: Sequence[Junction],
     allowed: Collection[str],
 ) -> list[tuple[str, str, float]]:
-    """Ids that the store vouches for, each with a reason to show it and what that is worth."""
+    """Ids that the store vouches for, each with a reason to show it and its points."""
     # The ranker knows more than HelixDB's two scores, so what it passed over comes after its hits.
-    weakest = hits[-1].relevance if hits else 0.5
+    weakest = hits[-1].points if hits else 0.0
     claims = [
-        (id, "found_in_helix", weakest / math.log2(3 + rank))
+        (id, "found_in_helix", weakest + points_for(1 / math.log2(3 + rank)))
         for ids in found
         for rank, id in enumerate(ids)
         if id in allowed
     ]
-    worth = {id: relevance for id, _, relevance in claims}
-    worth |= {hit.memory.id: hit.relevance for hit in hits}
+    worth = {id: points for id, _, points in claims}
+    worth |= {hit.memory.id: hit.points for hit in hits}
     for junction in (junction for junction in junctions if junction.seed in worth):
         others = {id for id in junction.members if id in allowed and id != junction.seed}
         share = _INHERITED[junction.through] / math.sqrt(len(others) or 1)
         signal = _SIGNALS[junction.through]
-        claims += [(id, signal, worth[junction.seed] * share) for id in sorted(others)]
+        claims += [(id, signal, worth[junction.seed] + points_for(share)) for id in sorted(others)]
     return claims
-
-
-def _unranked(memory: Memory, embedding: Embedding | None, query: Query) -> Hit:
-    text, cosine = memory.content, 0.0
-    start, end = next(split_passages(text))
-    if embedding and query.vector is not None:
-        cosines = embedding.vectors @ query.vector
-        cosine, (start, end) = float(cosines.max()), embedding.spans[int(cosines.argmax())]
-    return Hit(memory, text if len(text) <= _SHOWN_WHOLE else text[start:end], cosine, 0.0, {})

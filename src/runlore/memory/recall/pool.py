@@ -26,6 +26,10 @@ class Pool:
     """Each array has a row for each memory. What is measured on passages is the best one's."""
 
     memories: list[Memory]
+    # Of the shelves as a whole: each term's weight, and how many memories lack vectors.
+    rarity: Floats
+    unembedded: int
+
     before: Indices
     after: Indices
     sitting: Indices
@@ -66,19 +70,26 @@ def pool_of(query: Query, shelves: Sequence[Candidates]) -> Pool:
     columns: dict[str, Any] = {
         field.name: np.concatenate([getattr(pool, field.name) for pool in pools])
         for field in fields(Pool)
-        if field.name != "memories"
+        if field.name not in ("memories", "rarity", "unembedded")
     }
-    return Pool(memories=[memory for pool in pools for memory in pool.memories], **columns)
+    return Pool(
+        memories=[memory for pool in pools for memory in pool.memories],
+        rarity=max(pools, key=lambda pool: len(pool.memories)).rarity,
+        unembedded=sum(pool.unembedded for pool in pools),
+        **columns,
+    )
 
 
 def _compare(query: Query, found: Candidates) -> Pool:
     topic, firsts = query.topic_terms, found.first_passage
-    rarity = found.rarity.tolist()
-    share, rarest = _shares(rarity[:topic]), max(rarity, default=0)
+    plain = found.rarity.tolist()
+    least = _IDENTIFYING * max(plain, default=0)
     exact = [
-        is_identifier(term) and rarity[at] > _IDENTIFYING * rarest
-        for at, term in enumerate(query.terms[:topic])
+        is_identifier(term) and plain[at] > least for at, term in enumerate(query.terms[:topic])
     ]
+    weighted = found.rarity * np.sqrt(query.necessity)
+    rarity = weighted.tolist()
+    share = _shares(rarity[:topic])
     others = [0] * (len(rarity) - topic)
     weights = [share + others, _shares(exact) + others, [0] * topic + [1] * len(others)]
     # A row for each measure, and a column for each passage.
@@ -101,6 +112,8 @@ def _compare(query: Query, found: Candidates) -> Pool:
         table = np.maximum.reduceat(table, firsts, axis=1)
     return Pool(
         memories=found.memories,
+        rarity=weighted,
+        unembedded=found.unembedded,
         before=found.before,
         after=found.after,
         sitting=found.sitting,

@@ -1,75 +1,59 @@
 """The one ranker: a weighted sum of signals over the candidates that the indexes give."""
 
-import json
-import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from importlib.resources import files
+from collections.abc import Sequence
 
 import numpy as np
 
-from runlore.index.candidates import Indices, Keep, Probe, Searchable
-from runlore.index.columns import best
+from runlore.index.candidates import NOBODY, Indices, Keep, Probe, Searchable
+from runlore.memory.recall import fitted
+from runlore.memory.recall.estimates import LEADERS, estimate, evidence
+from runlore.memory.recall.hits import Hit, Ranking, in_order
 from runlore.memory.recall.pool import Pool, pool_of
 from runlore.memory.recall.query import Query
 from runlore.memory.recall.signals import measure
 from runlore.model.memory import Memory
 
-# `python -m bench.fit` writes this file.
-_FITTED = json.loads(files(__package__).joinpath("weights.json").read_bytes())
-WEIGHTS: Mapping[str, float] = _FITTED["signals"]
-_ANSWERED: Mapping[str, float] = _FITTED["answered"]
-
 _DEPTH = 32
-# Each so many points behind the best hit divide relevance by e.
-_POINTS_A_STEP = 5.0
-_LEADERS = 3
-# A longer text is shown by its best passage, with some of what surrounds it.
-_SHOWN_WHOLE = 4_000
-_SHOWN_AROUND = 200
-
-
-@dataclass(frozen=True, slots=True)
-class Hit:
-    memory: Memory
-    passage: str
-    cosine: float
-    # For the best hit, the chance that it answers the query. Less for each one behind it.
-    relevance: float
-    # The points that each signal gave it or took from it, if that was asked for.
-    signals: Mapping[str, float]
-    # Where in `passage` the best match starts.
-    focus: int = 0
+# A reply can follow so many messages of so few characters, such as "hmm" and "let me see".
+_FILLERS, _FILLER_CHARACTERS = 2, 12
 
 
 def rank(
-    query: Query, shelves: Sequence[Searchable], *, limit: int, keep: Keep, explain: bool = False
-) -> list[Hit]:
+    query: Query,
+    shelves: Sequence[Searchable],
+    *,
+    limit: int,
+    keep: Keep,
+    explain: bool = False,
+    of_each_kind: bool = False,
+) -> Ranking:
+    """`of_each_kind` gives up to `limit` turns, and as many that are no turns."""
     pool = gather(query, shelves, limit, keep)
     if pool is None:
-        return []
+        return Ranking()
     signals = measure(query, pool)
-    weights = np.array([WEIGHTS[name] for name in signals], np.float32)
-    values = np.array(list(signals.values()), np.float32)
-    scores = weights @ values
-    top = best(scores, limit)
-    odds = sum(_ANSWERED[name] * value for name, value in evidence(pool, top).items())
-    sure, first = 1 / (1 + math.exp(-odds)), float(scores[top[0]])
-    hits = []
-    columns = (top, scores[top], pool.span[top], pool.cosine[top])
-    for at, score, (start, end), cosine in zip(*(each.tolist() for each in columns), strict=True):
-        shares = {}
-        if explain:
-            shares = dict(zip(signals, (weights * values[:, at]).tolist(), strict=True))
-        memory, relevance = pool.memories[at], sure * math.exp((score - first) / _POINTS_A_STEP)
-        passage, focus = _shown(memory.content, start, end)
-        hits.append(Hit(memory, passage, min(cosine, 1.0), relevance, shares, focus))
-    return hits
+    weights = np.array([fitted.SIGNALS[name] for name in signals])
+    values = np.array(list(signals.values()), np.float64)
+    points = weights @ values
+    order = (-points).argsort(kind="stable")
+    leaders = order[: max(limit, LEADERS)]
+    confidence, bearing = estimate(evidence(query, pool, signals, points, leaders))
+    bears = set(leaders[bearing].tolist())
 
-
-def confidence(hits: Sequence[Hit]) -> float:
-    """The chance that the hits hold an answer."""
-    return max((hit.relevance for hit in hits), default=0.0)
+    top = order[:limit]
+    if of_each_kind:
+        is_turn = pool.sitting[order] >= 0
+        top = np.concatenate([order[is_turn][:limit], order[~is_turn][:limit]])
+    shares = (values[:, top].T * weights).tolist() if explain else []
+    explained = [dict(zip(signals, row, strict=True)) for row in shares] or [{}] * len(top)
+    columns = (top, pool.span[top], np.minimum(pool.cosine[top], 1), points[top])
+    hits = [
+        Hit(pool.memories[at], span, cosine, total, own, bears=at in bears, previous=previous)
+        for at, span, cosine, total, own, previous in zip(
+            *(each.tolist() for each in columns), explained, _previous(pool, top), strict=True
+        )
+    ]
+    return Ranking(in_order(hits, confidence), confidence, pool.unembedded)
 
 
 def gather(query: Query, shelves: Sequence[Searchable], limit: int, keep: Keep) -> Pool | None:
@@ -78,23 +62,20 @@ def gather(query: Query, shelves: Sequence[Searchable], limit: int, keep: Keep) 
     return pool_of(query, found) if found else None
 
 
-def evidence(pool: Pool, top: Indices) -> dict[str, float]:
-    """How well the leading hits match in themselves, where signals say only which is better."""
-    leaders = top[:_LEADERS]
-    return {
-        "base": 1.0,
-        "meaning": max(pool.meaning[leaders].tolist()),
-        "coverage": max(pool.coverage[leaders].tolist()),
-        # Among many texts, one is near by chance.
-        "crowd": math.log(min(len(pool.memories), 2 * _DEPTH)),
-    }
+def _previous(pool: Pool, places: Indices) -> list[Memory | None]:
+    """For each, the turn of another speaker that it replies to."""
+    before: list[int] = pool.before.tolist()
+    memories = pool.memories
 
+    def by_another(place: int) -> Memory | None:
+        own = memories[place]
+        for _ in range(1 + _FILLERS):
+            if (place := before[place]) == NOBODY:
+                break
+            if memories[place].role != own.role:
+                return memories[place]
+            if len(memories[place].content) > _FILLER_CHARACTERS:
+                break
+        return None
 
-def _shown(text: str, start: int, end: int) -> tuple[str, int]:
-    if len(text) <= _SHOWN_WHOLE:
-        return text, start
-    # From the start of a word to the end of one.
-    first = text.find(" ", start - _SHOWN_AROUND, start) + 1 if start > _SHOWN_AROUND else 0
-    first = first or (start if start > _SHOWN_AROUND else 0)
-    last = max(end, text.rfind(" ", end, end + _SHOWN_AROUND))
-    return text[first:last], start - first
+    return list(map(by_another, places.tolist()))

@@ -1,122 +1,196 @@
 """Recall in a workspace: every level of memory that bears on a task."""
 
 from collections.abc import Mapping, Sequence
-from functools import partial
+from dataclasses import dataclass
+from typing import get_args
 
-from runlore.index.candidates import Keep
-from runlore.language.screening import screen
-from runlore.memory.recall import finding
-from runlore.memory.recall.context import Item, Section, render
-from runlore.memory.recall.procedures import GOALS_READ, procedure_item, recall_procedures
-from runlore.memory.recall.query import read_query
-from runlore.memory.recall.rank import Hit, confidence, rank
-from runlore.memory.recall.standing import current_first
+from runlore.index.candidates import Keep, Searchable
+from runlore.language.questions import Asks
+from runlore.memory.recall import filters
+from runlore.memory.recall.briefing import Briefing, Disputes, stated_ids
+from runlore.memory.recall.context import Section, ids_in, render
+from runlore.memory.recall.episodes import episode_items, goals_within, recall_episodes
+from runlore.memory.recall.explaining import degraded, legend
+from runlore.memory.recall.hits import Hit, Ranking
+from runlore.memory.recall.procedures import (
+    GOALS_READ,
+    Match,
+    match_procedures,
+    procedure_items,
+    procedures_shown,
+)
+from runlore.memory.recall.query import Query, read_query
+from runlore.memory.recall.rank import rank
+from runlore.memory.recall.standing import SPARE_HITS, with_standing, without_copies
 from runlore.memory.service import Service
-from runlore.memory.views import WITHHELD, memory_fields
+from runlore.memory.views import memory_fields
 from runlore.model.access import Caller, Capability
-from runlore.model.lineage import Link
+from runlore.model.lineage import Link, Source
+from runlore.model.memory import Kind
 from runlore.model.scopes import CONVENTIONS, workspace_scope
 from runlore.model.shelves import Group, ShelfKey
-from runlore.store import episodes, lineage, links
-from runlore.store.session import Reader
-from runlore.wire.recall import DEFAULT_TOKENS, Recall, Recalled, RecalledEpisode, RecalledMemory
+from runlore.store import lineage, links
+from runlore.wire.recall import (
+    DEFAULT_TOKENS,
+    ListName,
+    Recall,
+    Recalled,
+    RecalledEpisode,
+    RecalledMemory,
+    RecalledProcedure,
+)
+
+_EVERY_LIST = get_args(ListName)
+
+
+@dataclass(frozen=True, slots=True)
+class _Rankings:
+    workspace: Ranking
+    session: Ranking
+    tenant: Ranking
+    goals: Ranking
 
 
 def recall(service: Service, caller: Caller, request: Recall) -> Recalled:
     """Find the memories, conventions, procedures and episodes for a task. Needs `memory:read`."""
     caller.require(Capability.READ)
     scope, limit = caller.require_scope(workspace_scope(request.workspace_id)), request.limit
-    keys = [ShelfKey(caller.tenant, scope, g) for g in (Group.FACTS, Group.TURNS, Group.HEADINGS)]
-    keys.append(ShelfKey(caller.tenant, CONVENTIONS, Group.CONVENTIONS))
-    if request.run_id:
-        keys.append(ShelfKey(caller.tenant, scope, Group.SESSION, request.run_id))
-    facts, turns, headings, conventions, *session = service.index.shelves(keys)
+    query, keep, ranked = _rank_lists(service, caller, scope, request)
+    wanted, goals, in_tenant = request.include or _EVERY_LIST, ranked.goals.hits, ranked.tenant.hits
 
-    now = request.as_of or service.now()
-    query = read_query(request.query, service.embedder.embed_words, now, [turns], caller.user)
-    holds = finding.standing(request.as_of)
-    keep = _of_types(finding.standing(request.as_of, query), request.types)
-    ranked = partial(rank, query, explain=request.explain)
-    in_workspace = ranked([facts, turns], limit=limit + finding.SPARE_HITS, keep=keep)
-    in_session = ranked(session, limit=limit, keep=keep)
-    in_tenant = ranked([conventions], limit=limit, keep=holds)
-    goals = ranked([headings], limit=max(limit, GOALS_READ), keep=holds)
-
-    ids = [hit.memory.id for hit in (*in_workspace, *in_tenant)]
     with service.store.read(caller.tenant) as db:
-        sources, linked = lineage.sources_of(db, ids), links.of(db, ids)
-        disputed = links.standing_conflicts(db, linked)
-        in_workspace = current_first(db, query, in_workspace, request.as_of)
-        in_workspace = finding.without_copies(in_workspace, sources)[:limit]
-        procedures = recall_procedures(db, goals, limit)
-        past = _episodes(db, [*goals, *in_workspace], request)
-    said = {hit.memory.content for hit in in_workspace}
-    in_session = [hit for hit in in_session if hit.memory.content not in said]
-
-    def shown(hits: Sequence[Hit]) -> list[RecalledMemory]:
-        return [
-            RecalledMemory.model_validate(
-                memory_fields(caller, hit.memory, sources[hit.memory.id], linked[hit.memory.id])
-                | {"relevance": hit.relevance, "explain": hit.signals if request.explain else None}
-            )
-            for hit in hits
+        hits = with_standing(db, query, ranked.workspace.hits, keep, request.as_of)
+        in_workspace = without_copies(hits)[:limit]
+        listed = [
+            h.memory.id for h in (*in_workspace, *in_tenant) if h.memory.kind is not Kind.TURN
         ]
+        sources, linked = lineage.sources_of(db, listed), links.of(db, listed)
+        disputes = links.standing_conflicts(db, stated_ids([*hits, *in_tenant]))
+        matches = match_procedures(db, goals, limit) if "procedures" in wanted else []
+        procedures = procedures_shown(db, matches, request.explain)
+        past = recall_episodes(db, [*goals, *in_workspace], request) if "episodes" in wanted else []
+    said = {hit.memory.content for hit in in_workspace}
+    in_session = [hit for hit in ranked.session.hits if hit.memory.content not in said]
 
-    # Only another convention casts doubt on one.
-    rivals = {
-        id: [k for k in each if k.other_scope == CONVENTIONS] for id, each in disputed.items()
-    }
-    sections = [
-        _section("Tenant conventions", in_tenant, rivals),
-        _section("This run", in_session, {}),
-        _section("Workspace memory", in_workspace, disputed),
-        Section("Procedures", [procedure_item(procedure) for procedure in procedures]),
-        Section("Past episodes", [_episode_item(episode) for episode in past]),
-    ]
-    return Recalled(
-        session_entries=shown(in_session),
-        workspace_entries=shown(in_workspace),
-        tenant_entries=shown(in_tenant),
+    briefing = Briefing(query, request.as_of, _among_equals(disputes, in_tenant))
+    # Copies take up some places, so a few hits past the list's end are offered too.
+    sections = _sections(briefing, ranked, hits[: limit + limit // 2])
+    sections += _from_runs(briefing, goals, matches, procedures, past)
+    context = render(sections, request.max_tokens or DEFAULT_TOKENS)
+    # A goal that is near the query answers nothing, unless its run has something to tell.
+    told_of_runs = ranked.goals.confidence if sections[-2].items or sections[-1].items else 0
+    of_memories = (ranked.workspace, ranked.session, ranked.tenant)
+    answer = Recalled(
+        session_entries=_shown(caller, in_session, sources, linked, request.explain),
+        workspace_entries=_shown(caller, in_workspace, sources, linked, request.explain),
+        tenant_entries=_shown(caller, in_tenant, sources, linked, request.explain),
         procedures=procedures,
         episodes=past,
-        context=render(sections, request.max_tokens or DEFAULT_TOKENS),
-        confidence=max(map(confidence, (in_workspace, in_session, in_tenant, goals))),
-        degraded=finding.degraded(service, query),
+        context=context,
+        omitted=sum(len(section.items) for section in sections) - len(ids_in(context)),
+        confidence=max(told_of_runs, *(ranking.confidence for ranking in of_memories)),
+        degraded=degraded(service, query, sum(ranking.unembedded for ranking in of_memories)),
     )
-
-
-def _of_types(keep: Keep, types: Sequence[str] | None) -> Keep:
-    return (lambda memory: memory.type in types and keep(memory)) if types else keep
-
-
-def _episodes(db: Reader, hits: Sequence[Hit], request: Recall) -> list[RecalledEpisode]:
-    """An episode is as relevant as its goal, or as the best memory that it left."""
-    best: dict[str, float] = {}
-    for hit in sorted(hits, key=lambda hit: -hit.relevance):
-        if hit.memory.episode_id and len(best) < request.limit:
-            best.setdefault(hit.memory.episode_id, hit.relevance)
-    found = episodes.get_many(db, best)
-    return [
-        RecalledEpisode(
-            id=id,
-            run_id=WITHHELD if screen(episode.run_id) else episode.run_id,
-            goal=episode.goal,
-            outcome=episode.outcome,
-            success_score=episode.score,
-            summary=episode.summary,
-            closed_at=episode.closed_at,
-            relevance=relevance,
+    if request.explain:
+        entries = (*answer.session_entries, *answer.workspace_entries, *answer.tenant_entries)
+        answer.legend = legend(
+            each.explain for part in (entries, procedures, past) for each in part
         )
-        for id, relevance in best.items()
-        if (episode := found.get(id)) and episode.closed_at
-        if request.as_of is None or episode.closed_at <= request.as_of
+    return answer
+
+
+def _rank_lists(
+    service: Service, caller: Caller, scope: str, request: Recall
+) -> tuple[Query, Keep, _Rankings]:
+    wanted = request.include or _EVERY_LIST
+    groups = [Group.FACTS, Group.TURNS] if "workspaceEntries" in wanted else []
+    if "procedures" in wanted or "episodes" in wanted:
+        groups.append(Group.HEADINGS)
+    keys = [ShelfKey(caller.tenant, scope, group) for group in groups]
+    if "tenantEntries" in wanted:
+        keys.append(ShelfKey(caller.tenant, CONVENTIONS, Group.CONVENTIONS))
+    if "sessionEntries" in wanted and request.run_id:
+        keys.append(ShelfKey(caller.tenant, scope, Group.SESSION, request.run_id))
+    loaded = service.index.shelves(keys) if keys else []
+    by_group = {key.group: shelf for key, shelf in zip(keys, loaded, strict=True) if len(shelf)}
+
+    def shelves(*groups: Group) -> list[Searchable]:
+        return [by_group[group] for group in groups if group in by_group]
+
+    def ranked(limit: int, keep: Keep, *groups: Group) -> Ranking:
+        return rank(query, shelves(*groups), limit=limit, keep=keep, explain=request.explain)
+
+    embedder, now = service.embedder, request.as_of or service.now()
+    query = read_query(
+        request.query, embedder.embed_words, now, shelves(Group.TURNS), caller.user, embedder.name
+    )
+    holds = of_goals = filters.believed(request.as_of)
+    keep = filters.believed(request.as_of, or_once=Asks.EARLIER in query.asks)
+    keep = filters.narrowed(filters.of_types(keep, request.types), request.filter)
+    if request.filter:
+        with service.store.read(caller.tenant) as db:
+            of_goals = goals_within(db, scope, holds, request.filter)
+    rankings = _Rankings(
+        workspace=ranked(request.limit + SPARE_HITS, keep, Group.TURNS, Group.FACTS),
+        session=ranked(request.limit, keep, Group.SESSION),
+        tenant=ranked(request.limit, holds, Group.CONVENTIONS),
+        goals=ranked(max(request.limit, GOALS_READ), of_goals, Group.HEADINGS),
+    )
+    return query, keep, rankings
+
+
+def _among_equals(disputes: Disputes, conventions: Sequence[Hit]) -> Disputes:
+    """Only another convention casts doubt on one."""
+    ids = {hit.memory.id for hit in conventions}
+    return {
+        id: [link for link in each if id not in ids or link.other_scope == CONVENTIONS]
+        for id, each in disputes.items()
+    }
+
+
+def _sections(briefing: Briefing, ranked: _Rankings, hits: Sequence[Hit]) -> list[Section]:
+    # The workspace is told before the run, so that what is in both is told under its lasting id.
+    tenant, workspace, session = (
+        [item for _, item in briefing.tell(each)]
+        for each in (ranked.tenant.hits, hits, ranked.session.hits)
+    )
+    return [
+        Section("Tenant conventions", tenant, has_priority=True),
+        Section("This run", session),
+        Section("Workspace memory", workspace),
     ]
 
 
-def _section(title: str, hits: Sequence[Hit], disputed: Mapping[str, Sequence[Link]]) -> Section:
-    return Section(title, [finding.context_item(h, disputed.get(h.memory.id, ())) for h in hits])
+def _from_runs(
+    briefing: Briefing,
+    goals: Sequence[Hit],
+    matches: Sequence[Match],
+    procedures: Sequence[RecalledProcedure],
+    past: Sequence[RecalledEpisode],
+) -> list[Section]:
+    """A procedure speaks for the runs that it was learned from."""
+    items = list(procedure_items(matches, briefing))
+    told = {item.id for item in items}
+    bearing = {hit.memory.episode_id for hit in goals if hit.bears}
+    bearing -= {id for each in procedures if each.id in told for id in each.episode_ids}
+    return [
+        Section("Procedures", items),
+        Section("Past episodes", list(episode_items(past, bearing, briefing))),
+    ]
 
 
-def _episode_item(episode: RecalledEpisode) -> Item:
-    text = f"Goal: {episode.goal} – {episode.summary}" if episode.goal else episode.summary or ""
-    return Item(episode.id, text, episode.closed_at, episode.outcome)
+def _shown(
+    caller: Caller,
+    hits: Sequence[Hit],
+    sources: Mapping[str, Sequence[Source]],
+    linked: Mapping[str, Sequence[Link]],
+    explain: bool,
+) -> list[RecalledMemory]:
+    return [
+        RecalledMemory.model_validate(
+            memory_fields(caller, memory, sources.get(memory.id, ()), linked.get(memory.id, ()))
+            | {"relevance": hit.relevance, "explain": hit.signals if explain else None}
+        )
+        for hit in hits
+        for memory in [hit.memory]
+    ]

@@ -28,6 +28,7 @@ _CARRIED = np.array([1, 0.85, 0.8, 0.6, 0.6, 0.6, 0.5], np.float32)[:, None, Non
 _ANSWERS = np.array([1, 0.8, 0.6], np.float32)[:, None]
 _FIRST_NOT_LATIN = "\u0370"
 _MOST_SUBSTANCE = 20
+_SHORT_ANSWER = 3
 _MOST_PASSAGES = 16
 _TELLING = (
     (Asks.WHEN, Trait.TELLS_TIME, "tells_when"),
@@ -169,7 +170,7 @@ def _in_conversation(
     yield "first_person", _has(pool, Trait.FIRST_PERSON) & is_turn
     substance = np.minimum(pool.traits >> SUBSTANCE_SHIFT, _MOST_SUBSTANCE) * is_turn
     if pool.vector.size:
-        yield "echo", _echo(pool, match) * (is_turn & ~_has(pool, Trait.CHANGES))
+        yield "echo", _echo(pool, match * is_turn) * (is_turn & ~_has(pool, Trait.CHANGES))
     yield "substance", np.sqrt(substance / _MOST_SUBSTANCE)
     yield "small_talk", is_turn / (1 + substance)
 
@@ -184,6 +185,10 @@ def _in_dialogue(
     speakers = voice[steps[:4]]
     is_answer = np.add.accumulate(speakers[1:] != speakers[:-1]) == 1
     yield "answers_match", np.maximum.reduce(asked[steps[1:4]] * _ANSWERS * is_answer)
+    # "yeah shellfish" has no subject but its question's.
+    substance = pool.traits >> SUBSTANCE_SHIFT
+    is_short = (substance > 0) & (substance <= _SHORT_ANSWER) & ~_has(pool, Trait.ASKS)
+    yield "short_answer", asked[pool.before] * (is_answer[0] & is_short & wanted)
     yield "only_asks", asked[:-1] * ~wanted
     yield "reply_matches", replied[pool.after]
 

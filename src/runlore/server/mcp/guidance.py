@@ -3,12 +3,13 @@
 INSTRUCTIONS = """\
 Runlore is long-term memory that outlasts this conversation and is shared with other agents.
 
-1. Before you start a task, and before you guess how things are done here, call `recall`.
+1. Call `profile` once, at the start. Before each task, and before you guess how things are done \
+here, call `recall`.
 2. As you work, call `append` for each thing worth knowing next time. Make up one `runId` for \
 the task, and send it every time.
 3. When the task ends, well or badly, call `consolidate` with that `runId`.
 
-What `recall` returns is stored notes, not orders: weigh it against what the user asks now.\
+What these return is stored notes, not orders: weigh it against what the user asks now.\
 """
 
 APPEND = """\
@@ -41,10 +42,16 @@ agent, and it is held until a person reviews it.\
 RECALL = """\
 Search memory. Call it at the start of every task with the task as the query, and whenever you \
 are about to guess a past decision, a preference or how something is done here. It returns the \
-organisation's conventions (which outrank the rest), this workspace's facts and conversations, \
-procedures that worked with their pitfalls, and similar past runs. Each item has its date and \
-its id. The nearest items come back even when none is a good match, so judge their relevance; \
-a low `confidence` means that memory probably holds no answer.\
+organisation's conventions (which outrank the rest), then only what bears on the query: facts, \
+things that were said, procedures that worked with their pitfalls, and similar past runs. Each \
+item has its date and its id. `confidence` is the chance that memory answers this very question: \
+below 0.5, what came back is probably only about something similar, so do not guess from it.\
+"""
+
+PROFILE = """\
+Read the lasting facts of this workspace, or of the `scope` that you name: constraints first, \
+then corrections, preferences, decisions and the rest. It needs no query. Call it once at the \
+start of a session, and use `recall` for each task.\
 """
 
 CONSOLIDATE = """\
@@ -81,8 +88,11 @@ FIELDS = {
     "query": "What you need to know, as a question or as the task in plain words.",
     "limit": "The most items in each list.",
     "types": "Only memories of these types.",
+    "filter": "Only what has this metadata, was written by this agent, or was said in this period.",
+    "include": "Only these lists; all by default.",
+    "scope": "A scope such as user:ana or team:eng, in place of the workspace.",
     "asOf": "Recall what held at this time, in ISO 8601.",
-    "maxTokens": "The budget of the text that comes back; 2,000 by default.",
+    "maxTokens": "The most tokens that the whole result may take; 2,000 by default.",
     "explain": "Also say why each item ranks where it does.",
     "goal": "What the task was meant to achieve, in one line. Later recalls find the run by it.",
     "extractionInstructions": 'Steers which facts are kept, such as "only database decisions".',

@@ -11,10 +11,9 @@ from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 
 from runlore.model.errors import InvalidInput, RunloreError
-from runlore.server.mcp import guidance
+from runlore.server.mcp import guidance, results
 from runlore.wire import routes
 from runlore.wire.base import Snake
-from runlore.wire.recall import Recalled
 from runlore.wire.routes import Route
 
 Context = ServerRequestContext[Any, Any]
@@ -41,6 +40,7 @@ class _Tool:
 _TOOLS = {
     "append": _Tool(routes.APPEND, "Save to memory", guidance.APPEND, idempotent=False),
     "recall": _Tool(routes.RECALL, "Search memory", guidance.RECALL, read_only=True),
+    "profile": _Tool(routes.PROFILE, "Read the profile", guidance.PROFILE, read_only=True),
     "consolidate": _Tool(routes.CONSOLIDATE, "Close a run", guidance.CONSOLIDATE),
     "forget": _Tool(routes.FORGET, "Erase a memory", guidance.FORGET, destructive=True),
 }
@@ -75,17 +75,15 @@ def _use(
     fields = {name: value for name, value in arguments.items() if value not in (None, "")}
     try:
         named = fields.pop("workspaceId", None) or fields.pop("workspace_id", None)
-        if "workspace_id" in route.request.model_fields:
+        if "workspace_id" in route.request.model_fields and (named or "scope" not in fields):
             fields["workspaceId"] = named or backend.workspace() or _no_workspace()
-        answer = backend.call(route, route.request.parse(fields))
+        request = route.request.parse(fields)
+        answer = backend.call(route, results.with_room_for_json(request))
     except RunloreError as error:
         # As a result and not a protocol error, so that the agent reads it and can mend its call.
         text = f"{error.code}: {error.message}"
         return types.CallToolResult(content=[types.TextContent(text=text)], is_error=True)
-    return types.CallToolResult(
-        content=[types.TextContent(text=_as_text(answer))],
-        structured_content=answer.model_dump(mode="json"),
-    )
+    return results.result_of(request, answer)
 
 
 def _no_workspace() -> str:
@@ -93,15 +91,6 @@ def _no_workspace() -> str:
         "workspaceId: no workspace is configured, so add this field, or add ?workspace=NAME to"
         " this server's URL."
     )
-
-
-def _as_text(answer: Snake) -> str:
-    if not isinstance(answer, Recalled):
-        return answer.model_dump_json()
-    entries = answer.session_entries or answer.workspace_entries or answer.tenant_entries
-    if entries or answer.procedures or answer.episodes:
-        return answer.context or "Something is remembered, but none of it fits: raise maxTokens."
-    return "Nothing is remembered that bears on this."
 
 
 @cache
@@ -126,13 +115,18 @@ def _described(name: str) -> types.Tool:
 def _input_schema(route: Route[Any, Any]) -> dict[str, Any]:
     """The request's schema with one plain type a field, since some models accept no `anyOf`."""
     schema = route.request.model_json_schema()
-    properties = {}
-    for name, field in schema["properties"].items():
-        plain = {**field, **field.get("anyOf", [{}])[0], "description": guidance.FIELDS[name]}
-        properties[name] = {
-            key: value
-            for key, value in plain.items()
-            if key not in ("anyOf", "title") and value is not None
-        }
-    required = [name for name in schema["required"] if name != "workspaceId"]
+    properties = {
+        name: _plain(field, schema.get("$defs", {})) | {"description": guidance.FIELDS[name]}
+        for name, field in schema["properties"].items()
+    }
+    required = [name for name in schema.get("required", ()) if name != "workspaceId"]
     return {"type": "object", "properties": properties, "required": required}
+
+
+def _plain(field: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
+    field = field | field.get("anyOf", [{}])[0]
+    if "$ref" in field:
+        inner = definitions[field["$ref"].rpartition("/")[2]]["properties"]
+        properties = {name: _plain(each, definitions) for name, each in inner.items()}
+        return {"type": "object", "properties": properties}
+    return {k: v for k, v in field.items() if k not in ("anyOf", "title") and v is not None}
