@@ -22,6 +22,7 @@ lint: .venv/.tools
 # Fails when a figure falls below its floor. It reads the public data in ../shared.
 quality: .venv/.tools
 	$(BIN)/python -m bench.quality --check
+	$(BIN)/python -m bench.context --check
 	$(BIN)/python -m bench.understanding --check
 	$(BIN)/python -m bench.procedures ../shared --check
 	$(BIN)/python -m bench.screening --check

@@ -2,7 +2,7 @@
 
 import sqlite3
 import threading
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -27,11 +27,17 @@ class CachedEmbedder(Embedder):
     def _vectors(self, passages):
         return np.array([self._vector(passage) for passage in passages])
 
+    def embed_words(self, text):
+        rows = self._kept_or(digest(self.name, "words", text), partial(super().embed_words, text))
+        return rows.reshape(-1, len(self._vector("width")))
+
     def _from_disk(self, passage):
-        key = digest(self.name, passage)
+        return self._kept_or(digest(self.name, passage), partial(super()._vectors, [passage]))
+
+    def _kept_or(self, key, compute):
         with self._lock, self._kept:
             row = self._kept.execute("SELECT vector FROM vectors WHERE key = ?", [key]).fetchone()
             if row is None:
-                row = [super()._vectors([passage]).tobytes()]
+                row = [compute().tobytes()]
                 self._kept.execute("INSERT OR REPLACE INTO vectors VALUES (?, ?)", [key, *row])
         return np.frombuffer(row[0], np.float32)

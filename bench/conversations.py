@@ -17,12 +17,6 @@ def read_conversations(shared, pattern="*"):
     return {file.stem: json.loads(file.read_bytes()) for file in files}
 
 
-def read_workspace_facts():
-    """Each fact, with the queries that it answers."""
-    lines = Path(__file__).with_name("workspace_facts.txt").read_text().splitlines()[1:]
-    return {fact: queries for fact, *queries in (line.split(" | ") for line in lines)}
-
-
 def family(name):
     return name.partition("-")[0]
 
@@ -37,7 +31,7 @@ def shelve(turns, embedder, kind=Kind.TURN):
     for arrival, turn in enumerate(turns):
         at = datetime.fromisoformat(turn["timestamp"])
         memory = Memory(
-            tenant="bench", id=turn["id"], scope="user:bench", kind=kind, owner="bench",
+            tenant="bench", id=turn["id"], scope="user:bench", kind=kind, owner="agent",
             content=turn["text"], role=turn["role"], run_id=turn["session"], arrival=arrival,
             valid_from=at, created_at=at,
         )  # fmt: skip

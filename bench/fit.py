@@ -1,230 +1,164 @@
-"""Fit the ranker's weights, and check them on conversations that were left out of the fit.
+"""Fit recall's weights, and score them on the files and scopes that were left out of the fit.
 
 python -m bench.fit ../shared [--write]
 """
 
 import argparse
 import json
-import random
-from dataclasses import dataclass
-from itertools import cycle, islice
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import expit
 
-from bench.cached_embedder import CachedEmbedder
-from bench.conversations import TOP, family, read_conversations, read_workspace_facts, shelve
-from bench.made_questions import among_few, at_once, in_bursts, lookups
-from runlore.index.columns import best
-from runlore.memory.recall import rank
+from bench import fit_estimates, fit_ranker
+from bench.conversations import TOP, read_conversations
+from bench.folds import FOLDS, FOLDS_FILE, using
+from bench.histories import kept_service
+from bench.regression import area_under_roc
+from bench.samples import read_samples
+from runlore.memory.recall import filters, fitted, rank
+from runlore.memory.recall.estimates import LEADERS, estimate, evidence
 from runlore.memory.recall.query import read_query
 from runlore.memory.recall.signals import measure
 from runlore.model.clock import system_clock
-from runlore.model.memory import Kind
 
-# How much each kind of question counts. The last five keep the weights honest where the files' own
-# questions do not go: short messages in a row, exact words, a few unrelated turns, and a
-# workspace's facts, both as facts and as the turns of one session.
-SHARES = {
-    **{"locomo": 0.55, "beam": 0.18},
-    **{"bursts": 0.1, "lookup": 0.04, "few": 0.05, "facts": 0.04, "said": 0.04},
+# One more fit leaves nothing out, and gives the product's weights.
+ALL = FOLDS
+CONFIDENCE_SCORED_ON = {
+    "every second LoCoMo session": ["half of locomo"],
+    "every second BEAM session": ["half of beam"],
+    "our own small scopes": ["workspaces", "chats", "neighbours"],
+    "all of these": ["half of locomo", "half of beam", "workspaces", "chats", "neighbours"],
 }
-MADE_A_FILE = 30
-# No question tells these apart from others, or is about a second user, so they are not fitted.
-# In a memory of one short session, a match must stand out, and an answer above its question.
-BOUNDS = {
-    "fact": (1.0, 1.0),
-    "doubt": (-1.5, -1.5),
-    "someone_else": (-3.0, -3.0),
-    "identifier": (3.0, 3.0),
-    "other_script": (6.0, 6.0),
-    "meaning": (2.5, np.inf),
-    "only_asks": (-np.inf, -2.0),
-    # The workspace's queries avoid its facts' words more than real ones do.
-    "words_of_fact": (-1.2, np.inf),
-}
-RIDGE = 5e-4
-FOLDS = 5
 
 
-@dataclass
-class Case:
-    file: str
-    kind: str
-    signals: dict
-    is_evidence: np.ndarray
-    evidence: int
+def without_each_fold(fit, examples):
+    """`examples` are pairs of a fold and an example."""
+    return [fit([each for fold, each in examples if fold != out]) for out in range(FOLDS + 1)]
 
 
-def ask(text, shelf, embedder):
-    query = read_query(text, embedder.embed_words, system_clock(), [shelf], "bench")
-    return query, rank.gather(query, [shelf], TOP, lambda _: True)
+def query_of(sample, embedder):
+    now, shelves = system_clock(), sample.shelves[:1]
+    return read_query(sample.text, embedder.embed_words, now, shelves, "agent", embedder.name)
 
 
-def read_cases(conversations, shelves, embedder):
-    for name, conversation in conversations.items():
-        chance, whole = random.Random(name), shelves[name]
-        asked = [(family(name), question, whole) for question in conversation["questions"]]
-        for question in islice(lookups(conversation["turns"], chance), MADE_A_FILE):
-            asked.append(("lookup", question, whole))
-        for question, turns in islice(among_few(conversation, chance), MADE_A_FILE):
-            asked.append(("few", question, shelve(turns, embedder)))
-        if family(name) == "locomo":
-            turns, questions = in_bursts(conversation)
-            shelf = shelve(turns, embedder)
-            asked += [("bursts", question, shelf) for question in questions]
-        for kind, question, shelf in asked:
-            yield read_case(name, kind, question["question"], question["evidence"], shelf, embedder)
-    yield from workspace_cases(list(conversations), embedder)
+def fit_necessity(samples, embedder):
+    words = [
+        (sample.fold, word)
+        for sample in samples
+        for word in fit_ranker.words_to_learn(sample, query_of(sample, embedder))
+    ]
+    found = without_each_fold(fit_ranker.fit_necessity, words)
+    return [{"necessity": {"model": embedder.name, **each}} for each in found]
 
 
-def workspace_cases(files, embedder):
-    """Spread over the files' names, so that each fold leaves some out."""
-    facts = read_workspace_facts()
-    for kind, stored_as in (("facts", Kind.FACT), ("said", Kind.TURN)):
-        shelf = shelve(at_once(facts), embedder, stored_as)
-        for name, (fact, questions) in zip(cycle(files), facts.items()):
-            yield from (read_case(name, kind, each, [fact], shelf, embedder) for each in questions)
+def search(samples, embedder, weights):
+    """Each sample's query, candidates and signals, by necessities that were fitted without it."""
+    for fold in range(FOLDS):
+        with using(weights[fold]):
+            for sample in (each for each in samples if each.fold == fold):
+                query = query_of(sample, embedder)
+                pool = rank.gather(query, sample.shelves, TOP, filters.believed(None))
+                yield sample, query, pool, measure(query, pool)
 
 
-def read_case(file, kind, question, evidence, shelf, embedder):
-    query, pool = ask(question, shelf, embedder)
-    is_evidence = np.array([memory.id in evidence for memory in pool.memories])
-    return Case(file, kind, measure(query, pool), is_evidence, len(set(evidence)))
+def fit_signals(searched, weights):
+    names = sorted({*fit_ranker.BOUNDS, *(name for *_, signals in searched for name in signals)})
+    cases = [
+        (sample.fold, fit_ranker.case_of(sample, pool, signals, names))
+        for sample, _, pool, signals in searched
+        if sample.kind in fit_ranker.SHARES and sample.evidence
+    ]
+    found = without_each_fold(lambda some: fit_ranker.fit_signals(some, names), cases)
+    for own, signals in zip(weights, found, strict=True):
+        own["signals"] = signals
+    for title, recall in {
+        "among the candidates": lambda _, case: case.is_evidence.sum() / case.evidence,
+        f"recall@{TOP}, fitted on all": lambda _, case: case.recall(found[ALL]),
+        f"recall@{TOP}, left out": lambda fold, case: case.recall(found[fold]),
+    }.items():
+        by_kind = defaultdict(list)
+        for fold, case in cases:
+            by_kind[case.kind].append(100 * recall(fold, case))
+        print(
+            f"{title:26}", *(f"{k} {np.mean(by_kind[k]):5.1f}" for k in fit_ranker.SHARES), sep="  "
+        )
 
 
-def table(signals, names):
-    absent = np.zeros_like(signals["meaning"])
-    return np.array([signals.get(name, absent) for name in names], np.float32).T
+def read_evidence(searched, weights):
+    for sample, query, pool, signals in searched:
+        own = weights[sample.fold]["signals"]
+        points = fit_ranker.table(signals, own) @ np.array(list(own.values()))
+        leaders = (-points).argsort(kind="stable")[:LEADERS]
+        ids = [pool.memories[at].id for at in leaders]
+        yield sample, evidence(query, pool, signals, points, leaders), ids
 
 
-def fit(cases, names):
-    """Minimise the softmax loss of each evidence turn against the candidates that are none."""
-    values = np.concatenate([table(case.signals, names) for case in cases])
-    # The ridge weighs a signal by how much it varies, so that its unit does not matter.
-    scale = values.std(axis=0).clip(0.05)
-    values /= scale
-    sizes = np.array([len(case.is_evidence) for case in cases])
-    starts, case_of = sizes.cumsum() - sizes, np.arange(len(cases)).repeat(sizes)
-    is_evidence = np.concatenate([case.is_evidence for case in cases])
-    right = is_evidence.nonzero()[0]
-    kinds = [case.kind for case in cases]
-    counts = {kind: kinds.count(kind) for kind in SHARES}
-    worth = np.array([SHARES[c.kind] / counts[c.kind] / c.evidence for c in cases])[case_of[right]]
-
-    def loss(weights):
-        scores = (values @ weights.astype(np.float32)).astype(float)
-        odds = np.exp(scores - np.maximum.reduceat(scores, starts)[case_of])
-        wrong = odds * ~is_evidence
-        against = np.add.reduceat(wrong, starts)[case_of[right]]
-        chance = odds[right] / (odds[right] + against)
-        pull = worth * (1 - chance)
-        slope = wrong * np.bincount(case_of[right], pull / against, len(cases))[case_of]
-        slope[right] -= pull
-        gradient = slope.astype(np.float32) @ values + 2 * RIDGE * weights
-        return RIDGE * weights @ weights - worth @ np.log(chance), gradient
-
-    bounds = np.array([BOUNDS.get(name, (-np.inf, np.inf)) for name in names]) * scale[:, None]
-    found = minimize(loss, np.zeros(len(names)), jac=True, method="L-BFGS-B", bounds=bounds)
-    return dict(zip(names, (found.x / scale).tolist(), strict=True))
+def fit_regressions(examples, weights):
+    by_fold = [(example[0].fold, example) for example in examples]
+    for part, fit in {
+        "answered": fit_estimates.fit_answered,
+        "related": fit_estimates.fit_related,
+        "useful": fit_estimates.fit_useful,
+    }.items():
+        for own, found in zip(weights, without_each_fold(fit, by_fold), strict=True):
+            own[part] = found
 
 
-def scores_of(signals, weights):
-    return table(signals, weights) @ np.array(list(weights.values()), np.float32)
+def estimates_left_out(examples, weights):
+    for fold in range(FOLDS):
+        with using(weights[fold]):
+            yield from ((s, *estimate(found)) for s, found, _ in examples if s.fold == fold)
 
 
-def recall_of(case, weights):
-    return case.is_evidence[best(scores_of(case.signals, weights), TOP)].sum() / case.evidence
+def report_confidence(estimated):
+    print(f"\n{'confidence, left out':30}{'queries':>8}{'ROC area':>10}  answered, of those near")
+    for title, kinds in CONFIDENCE_SCORED_ON.items():
+        scored = [
+            (c, s.answered) for s, c, _ in estimated if s.kind in kinds and s.answered is not None
+        ]
+        chances, labels = map(np.array, zip(*scored, strict=True))
+        near = (f"{at}: {labels[abs(chances - at) <= 0.1].mean():.0%}" for at in (0.2, 0.5, 0.8))
+        print(f"{title:30}{len(labels):8}{area_under_roc(chances, labels):10.3f} ", *near, sep="  ")
+    for kind in ("neighbours", "the other person"):
+        chances = np.array([chance for sample, chance, _ in estimated if sample.kind == kind])
+        print(f"{kind}: median {np.median(chances):.2f}, {(chances < 0.5).mean():.0%} below 0.5")
 
 
-def left_out(cases, names):
-    """Each case's recall with weights that saw neither its file nor one of the other family."""
-    files = sorted({case.file for case in cases})
-    fold = {name: at % FOLDS for at, name in enumerate(files)}
-    fitted = [fit([c for c in cases if fold[c.file] != out], names) for out in range(FOLDS)]
-    return [recall_of(case, fitted[fold[case.file]]) for case in cases]
+def report_gate(estimated):
+    print(f"\n{'hits that bear, left out':30}{'related':>8}{'any':>6}{'mean':>6}")
+    counts = defaultdict(list)
+    for sample, _, bears in estimated:
+        if sample.related is not None:
+            counts[sample.kind, sample.related].append(bears.sum())
+    for (kind, related), each in sorted(counts.items()):
+        print(f"{kind:30}{related!s:>8}{np.mean(np.array(each) > 0):6.0%}{np.mean(each):6.1f}")
 
 
-def report(title, cases, recalls):
-    kinds = np.array([case.kind for case in cases])
-    means = (f"{kind} {100 * np.array(recalls)[kinds == kind].mean():5.1f}" for kind in SHARES)
-    print(f"{title:28}", *means, sep="  ")
-
-
-def answer_cases(conversations, shelves, embedder, weights):
-    """Each question with its answer in memory and without, among all turns and among a few."""
-
-    def evidence_for(question, shelf):
-        query, pool = ask(question, shelf, embedder)
-        return rank.evidence(pool, best(scores_of(measure(query, pool), weights), TOP))
-
-    chance, names = random.Random(0), list(conversations)
-    for name, conversation in conversations.items():
-        turns = conversation["turns"]
-        for question in chance.sample(conversation["questions"], 17):
-            answers = [turn for turn in turns if turn["id"] in question["evidence"]]
-            other = chance.choice([each for each in names if each != name])
-            size = chance.choice([2, 4, 8, 20])
-            strangers = chance.sample(conversations[other]["turns"], size)
-            for shelf, answered in (
-                (shelves[name], True),
-                (shelves[other], False),
-                (shelve(answers + strangers[1:], embedder), True),
-                (shelve(strangers, embedder), False),
-            ):
-                yield evidence_for(question["question"], shelf), answered
-    facts = read_workspace_facts()
-    for fact, questions in facts.items():
-        others = chance.sample([each for each in facts if each != fact], chance.choice([3, 9, 30]))
-        for held, answered in (([fact, *others[1:]], True), (others, False)):
-            shelf = shelve(at_once(held), embedder, Kind.FACT)
-            yield from ((evidence_for(each, shelf), answered) for each in questions)
-
-
-def fit_answered(cases):
-    """Logistic regression of whether memory holds the answer."""
-    values = np.array([list(evidence.values()) for evidence, _ in cases])
-    sign = np.array([1 if answered else -1 for _, answered in cases])
-    weights = minimize(
-        lambda w: np.logaddexp(0, -sign * (values @ w)).mean() + 2e-4 * w[1:] @ w[1:],
-        np.zeros(values.shape[1]),
-    ).x
-    yes, no = (expit(values[sign == side] @ weights) for side in (1, -1))
-    print(
-        f"median confidence: {np.median(yes):.2f} with an answer, {np.median(no):.2f} without;"
-        f" area under the ROC curve {(yes[:, None] > no).mean():.2f}"
-    )
-    return dict(zip(cases[0][0], weights.tolist(), strict=True))
+def write(weights):
+    folder, parts = Path(fitted.__file__).parent, dict(weights)
+    (folder / "necessity.json").write_text(json.dumps(parts.pop("necessity")) + "\n")
+    (folder / "weights.json").write_text(json.dumps(parts, indent=2) + "\n")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("shared", help="the folder that holds data/recall")
     parser.add_argument("--write", action="store_true", help="replace the product's weights")
-    parser.add_argument("--ablate", action="store_true", help="also fit without each signal")
     options = parser.parse_args()
-    conversations, embedder = read_conversations(options.shared), CachedEmbedder()
-    shelves = {name: shelve(each["turns"], embedder) for name, each in conversations.items()}
-    cases = list(read_cases(conversations, shelves, embedder))
-    names = sorted({*BOUNDS, *(name for case in cases for name in case.signals)})
-    weights = fit(cases, names)
-    report("among the candidates", cases, [c.is_evidence.sum() / c.evidence for c in cases])
-    report("recall@10, fitted on all", cases, [recall_of(case, weights) for case in cases])
-    report("recall@10, left out", cases, left_out(cases, names))
-    for name in names if options.ablate else ():
-        report(f"  without {name}", cases, left_out(cases, [n for n in names if n != name]))
-    answered = fit_answered(list(answer_cases(conversations, shelves, embedder, weights)))
-    fitted = {
-        part: {name: round(weight, 2) for name, weight in found.items()}
-        for part, found in (("signals", weights), ("answered", answered))
-    }
-    print(json.dumps(fitted))
+    with kept_service() as service:
+        samples = list(read_samples(service, read_conversations(options.shared)))
+        weights = fit_necessity(samples, service.embedder)
+        searched = list(search(samples, service.embedder, weights))
+    fit_signals(searched, weights)
+    examples = list(read_evidence(searched, weights))
+    fit_regressions(examples, weights)
+    estimated = list(estimates_left_out(examples, weights))
+    report_confidence(estimated)
+    report_gate(estimated)
+    FOLDS_FILE.write_text(json.dumps(weights[:ALL]))
     if options.write:
-        Path(rank.__file__).with_name("weights.json").write_text(
-            json.dumps(fitted, indent=2) + "\n"
-        )
+        write(weights[ALL])
 
 
 if __name__ == "__main__":

@@ -59,7 +59,12 @@ def in_bursts(conversation):
     return turns, list(map(narrowed, conversation["questions"]))
 
 
-def at_once(texts):
-    """Texts as the turns of one session."""
-    together = {"role": "user", "session": "one", "timestamp": "2024-01-01T00:00:00Z"}
-    return [{"id": text, "text": text, **together} for text in texts]
+def about_the_other(conversation):
+    """Questions about one of two friends, asked about the other."""
+    one, other = sorted({turn["role"] for turn in conversation["turns"]})
+    speakers = {turn["id"]: turn["role"] for turn in conversation["turns"]}
+    for question in conversation["questions"]:
+        text, told_by = question["question"], {speakers[id] for id in question["evidence"]}
+        for named, swapped in ((one, other), (other, one)):
+            if told_by == {named} and named in text and swapped not in text:
+                yield text.replace(named, swapped)

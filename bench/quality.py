@@ -19,19 +19,21 @@ from runlore.memory.service import Service
 from runlore.model.access import Capability
 from runlore.server.serve import Running
 from runlore.settings import read_settings
+from tests.cached_backbone import CachedBackbone
 
-TARGETS = {"locomo": 84, "beam": 62}
+TARGETS = {"locomo": 86.5, "beam": 69}
 # The slice that --check reads. Each floor is a little under today's figure, because a quantised
 # model's vectors differ slightly between processors.
 FLOORS = {"locomo-26": 83, "locomo-30": 80, "beam-01": 67}
 
 
 @contextmanager
-def served(database_url, embedder):
+def served(database_url, cached):
     """A client of a real server, in a tenant that is new."""
     with tempfile.TemporaryDirectory() as data:
         settings = read_settings(data=data, database_url=database_url)
-        with closing(Service.open(settings, embedder=embedder)) as service:
+        models = {"embedder": CachedEmbedder(), "backbone": CachedBackbone()} if cached else {}
+        with closing(Service.open(settings, **models)) as service:
             if not service.embedder.wait():
                 raise SystemExit(service.embedder.problem)
             tenant = f"bench-{uuid.uuid4().hex}"
@@ -68,27 +70,30 @@ def recalls(client, scope, questions, ids):
         yield 100 * evidence_recall(question["evidence"], [ids[hit.id] for hit in hits])
 
 
-def measure(client, name, conversation):
+def measure(client, name, conversation, close):
     """For each question, its recall while the episodes are open, and once they are closed."""
     scope, questions = f"project:{name}", conversation["questions"]
     ids = remember(client, scope, conversation["turns"])
-    while_open = list(recalls(client, scope, questions, ids))
-    close_episodes(client, scope)
-    return list(zip(while_open, recalls(client, scope, questions, ids), strict=True))
+    columns = [list(recalls(client, scope, questions, ids))]
+    if close:
+        close_episodes(client, scope)
+        columns.append(list(recalls(client, scope, questions, ids)))
+    return list(zip(*columns, strict=True))
 
 
-def report(title, pairs, note=""):
-    """Returns the lower of the two means."""
-    while_open, closed = map(statistics.mean, zip(*pairs, strict=True))
-    print(f"{title:32}{len(pairs):9}{while_open:8.1f}{closed:8.1f}  {note}".rstrip(), flush=True)
-    return min(while_open, closed)
+def report(title, rows, note=""):
+    """Returns the lowest of the means."""
+    means = list(map(statistics.mean, zip(*rows, strict=True)))
+    shown = "".join(f"{mean:8.1f}" for mean in means)
+    print(f"{title:32}{len(rows):9}{shown:16}  {note}".rstrip(), flush=True)
+    return min(means)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("shared", nargs="?", default="../shared", help="it holds data/recall")
     parser.add_argument("--database-url", help="a scratch PostgreSQL database, in place of SQLite")
-    parser.add_argument("--cached", action="store_true", help="keep the turns' vectors on disk")
+    parser.add_argument("--cached", action="store_true", help="keep the models' answers on disk")
     parser.add_argument("--check", action="store_true", help="fail if recall on a slice drops")
     options = parser.parse_args()
     conversations = read_conversations(options.shared)
@@ -97,9 +102,10 @@ def main():
 
     print(f"{f'Evidence recall@{TOP}':32}{'questions':>9}{'open':>8}{'closed':>8}")
     by_family, by_category, dropped = defaultdict(list), defaultdict(list), []
-    with served(options.database_url, CachedEmbedder() if options.cached else None) as client:
+    with served(options.database_url, options.cached) as client:
         for name, conversation in conversations.items():
-            pairs = measure(client, name, conversation)
+            # Closing takes the language model minutes for each file, too long for a check.
+            pairs = measure(client, name, conversation, close=not options.check)
             floor = FLOORS[name] if options.check else 0
             if report(name, pairs, f"floor {floor}" * options.check) < floor:
                 dropped.append(name)

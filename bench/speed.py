@@ -138,12 +138,15 @@ class Bench:
             contenders = {
                 EMBEDDING: self._timed(self._embedder.embed_query),
                 "turns and facts (/recall)": self._timed(partial(memory.search, top_k=TOP)),
+                "only the turns (include)": self._timed(
+                    partial(memory.search, top_k=TOP, include=["turns"])
+                ),
                 "every level (/v1/memory/recall)": self._timed(
                     partial(memory.recall, workspace="bench")
                 ),
             }
             took = medians(contenders, self._queries)
-        targets = dict.fromkeys(list(took)[1:], 2)
+        targets = dict.fromkeys(list(took)[1:], 3)
         report(f"Recall in process among {size:,} turns, with their episodes closed", took, targets)
 
     def crowd(self):

@@ -31,5 +31,7 @@ class Workspace:
         self.caller = local_caller(service.store, name, "agent")
 
     def ask(self, route, **fields):
-        request = route.request.model_validate({"workspaceId": self.name, **fields})
-        return perform(self.service, self.caller, route, request)
+        return self.call(route, workspaceId=self.name, **fields)
+
+    def call(self, route, **fields):
+        return perform(self.service, self.caller, route, route.request.model_validate(fields))
