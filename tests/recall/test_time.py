@@ -106,10 +106,10 @@ def test_a_change_to_something_else_does_not_go_first(api, first, later, query):
 
 
 def test_before_as_part_of_a_rule_brings_back_no_outdated_fact(api):
-    api.append("We use Jest for unit tests.", type="decision")
-    api.append("We use Vitest for unit tests.", type="decision")
-    found = api.recall("Which unit tests do we run before a deploy?")["workspaceEntries"]
-    assert texts(found) == ["We use Vitest for unit tests."]
+    api.append("The cache TTL is 60 seconds.", type="decision")
+    api.append("The cache TTL is 300 seconds.", type="decision")
+    found = api.recall("Which cache TTL do we set before a deploy?")["workspaceEntries"]
+    assert texts(found) == ["The cache TTL is 300 seconds."]
 
 
 @pytest.mark.parametrize(
