@@ -23,7 +23,7 @@ _STEPS = [step / 100 for step in range(20, 100)]
 _LIMITS = {
     "mark": (0.45, 0.035),
     "retire": (0.95, 0.0),
-    "merge": (0.9, 0.0),
+    "merge": (0.98, 0.0),
     "keep": (0.5, 0.06),
 }
 

@@ -107,7 +107,7 @@ def test_a_candidate_stays_out_until_it_is_approved(api):
 def test_a_superseded_fact_is_marked_and_stands_again_when_its_successor_goes(api):
     old = api.append("The API listens on port 8080.", type="fact")
     carried(api)
-    new = api.append("The API listens on port 9090.", type="fact")
+    new = api.append("The API now listens on port 9090.", type="fact")
     graph = carried(api)
     assert graph.texts(status="superseded") == [old["content"]]
     assert len(graph.pairs("CONFLICTS_WITH")) == 1

@@ -34,7 +34,7 @@ def relation(backbone):
         ("I live in Ghent.", "I moved to Porto last week."),
         ("I play squash.", "I no longer play squash."),
         ("I work at Initech.", "I left Initech."),
-        ("We use Mocha for API tests.", "We switched from Mocha to Ava."),
+        ("We use Mocha for API tests.", "We switched from Mocha to Ava for API tests."),
     ],
 )
 def test_a_clear_change_hides_the_older_statement(relation, older, newer):
@@ -48,6 +48,7 @@ def test_a_clear_change_hides_the_older_statement(relation, older, newer):
         ("Yoga class is on Monday.", "Yoga class is on Thursday."),
         ("I live in Shoreditch.", "I live in London."),
         ("I speak Spanish.", "I speak Portuguese."),
+        ("Allergens are stored as tags on each dish.", "The menu shows allergen tags."),
         ("The limit is 10 MB. Uploads are scanned for viruses.", "The limit is 50 MB."),
         ("I live in Ghent and I work at Initech.", "I moved to Porto."),
         ("The limit is 10 MB. " * 200, "The limit is 50 MB. " * 200),
