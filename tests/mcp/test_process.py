@@ -60,7 +60,7 @@ def test_the_handshake_does_not_wait_for_the_model(start):
         silent.settimeout(60)
         endpoint = f"http://127.0.0.1:{silent.getsockname()[1]}/v1"
         process = start(RUNLORE_EMBEDDER_BASE_URL=endpoint)
-        assert len(ask(process, "tools/list", {})["tools"]) == 4
+        assert len(ask(process, "tools/list", {})["tools"]) == 5
         connection, _ = silent.accept()
         with connection:
             # The model's first request is still there, unanswered and not given up.

@@ -48,6 +48,7 @@ def test_a_clear_change_hides_the_older_statement(relation, older, newer):
         ("Yoga class is on Monday.", "Yoga class is on Thursday."),
         ("I live in Shoreditch.", "I live in London."),
         ("I speak Spanish.", "I speak Portuguese."),
+        ("Vorfidobak has its own server.", "Vorgudobak has its own server."),
         ("Allergens are stored as tags on each dish.", "The menu shows allergen tags."),
         ("The limit is 10 MB. Uploads are scanned for viruses.", "The limit is 50 MB."),
         ("I live in Ghent and I work at Initech.", "I moved to Porto."),

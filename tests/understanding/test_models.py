@@ -61,12 +61,12 @@ def test_models_copied_to_a_folder_need_no_hub(tmp_path, monkeypatch):
 def test_one_setting_chooses_the_multilingual_models(tmp_path):
     with Memory(tmp_path, language="multilingual", user="ana") as memory:
         for session, text in enumerate(
-            ("Vivo en Madrid.", "Hola, ¿qué tal?", "Me mudé a Sevilla.")
+            ("Vivo en Madrid.", "Hola, ¿qué tal?", "Me he mudado a Sevilla.")
         ):
             memory.remember(text, session_id=str(session), scope="project:default")
             memory.consolidate(str(session))
         [newest, *_] = memory.list_memories(type="fact").items
-        assert newest.content == 'ana said: "Me mudé a Sevilla."'
+        assert newest.content == 'ana said: "Me he mudado a Sevilla."'
         assert "Madrid" in memory.get_memory(newest.conflicts[0].memory_id).content
         assert not any("Hola" in fact for fact in facts(memory))
         memory.append("Invoices are sent on the first of the month.")

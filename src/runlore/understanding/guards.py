@@ -9,7 +9,13 @@ from runlore.language.quantities import find_quantities
 from runlore.language.sentences import split_sentences
 from runlore.language.terms import terms
 from runlore.understanding.judgement import Pair, Relation
-from runlore.understanding.phrasing import LONGEST_STATEMENT, common_subject, opens_with, spoken
+from runlore.understanding.phrasing import (
+    LONGEST_STATEMENT,
+    common_subject,
+    opens_with,
+    phrase,
+    spoken,
+)
 
 # Two longer texts on one subject sound alike to a model, though each has details of its own.
 _SHORT_STATEMENT = 110
@@ -55,11 +61,24 @@ def differ_in_value(pair: Pair) -> bool:
     return not (_holds_numbers(older, of=newer) or _holds_numbers(newer, of=older))
 
 
+def only_difference(pair: Pair) -> tuple[int, str, str] | None:
+    """The place and both forms of the one word in which the texts differ, if there is just one."""
+    differing = _differences(pair)
+    return differing[0] if len(differing) == 1 else None
+
+
+def _differences(pair: Pair) -> list[tuple[int, str, str]]:
+    """None are given for texts of different lengths."""
+    first, second = (_folded(text[:LONGEST_STATEMENT]) for text in phrase(pair))
+    if len(first) != len(second):
+        return []
+    return [(at, word, second[at]) for at, word in enumerate(first) if word != second[at]]
+
+
 def _swaps_words(pair: Pair) -> bool:
     """Whether two words have changed places, as in "Ana paid Ben" and "Ben paid Ana"."""
-    first, second = _folded(pair.older[:LONGEST_STATEMENT]), _folded(pair.newer[:LONGEST_STATEMENT])
-    differing = [words for words in zip(first, second, strict=False) if words[0] != words[1]]
-    return len(first) == len(second) and len(differing) == 2 and differing[0] == differing[1][::-1]
+    differing = _differences(pair)
+    return len(differing) == 2 and set(differing[0][1:]) == set(differing[1][1:])
 
 
 def _may_merge(pair: Pair) -> bool:

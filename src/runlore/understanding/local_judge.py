@@ -7,11 +7,12 @@ import numpy as np
 from runlore.model.vectors import Vector
 from runlore.providers.encoder import MOST_TOKENS
 from runlore.understanding.backbone import SEPARATOR, START, Backbone
-from runlore.understanding.guards import differ_in_value
+from runlore.understanding.guards import differ_in_value, only_difference
 from runlore.understanding.judgement import Pair, Relation
 from runlore.understanding.phrasing import phrase
 
 _TOKENS_A_SIDE = (MOST_TOKENS - 3) // 2
+_TOKENS_OF_A_RARE_WORD = 3
 
 
 class LocalJudge:
@@ -35,11 +36,21 @@ class LocalJudge:
         answers = self._backbone.predict("judge", texts)
         chances = []
         for pair, both, [row] in zip(pairs, sides, answers, strict=True):
-            if differ_in_value(pair):
-                # The model is poor at sums. What it takes for a rewording is then a changed value.
-                row = np.array([0, row[1], row[0] + row[2]], np.float32)
+            row = self._corrected(pair, row)
             # Of a text that was cut short, it cannot be sure.
             chances.append(row.clip(max=0.5) if max(map(len, both)) > _TOKENS_A_SIDE else row)
+        return chances
+
+    def _corrected(self, pair: Pair, chances: Vector) -> Vector:
+        """The model is poor at sums and at rare names, and takes two that look alike for one."""
+        same, compatible, conflict = chances
+        at, one, other = only_difference(pair) or (0, "", "")
+        is_name = max(len(self._backbone.tokens(w)) for w in (one, other)) >= _TOKENS_OF_A_RARE_WORD
+        # The first word is taken for the subject, and a later one for a value.
+        if is_name and at == 0:
+            return np.array([0, same + compatible, conflict], np.float32)
+        if is_name or differ_in_value(pair):
+            return np.array([0, compatible, same + conflict], np.float32)
         return chances
 
     def _relation(self, chances: Vector) -> Relation:
