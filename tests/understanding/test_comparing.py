@@ -150,7 +150,7 @@ def test_two_teams_words_for_one_decision_become_a_convention(api, outage, is_la
     if not is_late:
         outage()
     api.run("r", ("decision", "Every pull request needs two approvals."), workspace="shop")
-    done = api.run("r", ("decision", "PRs can't merge without 2 approvals."), workspace="menu")
+    done = api.run("r", ("decision", "All PRs require 2 approving reviews."), workspace="menu")
     assert bool(done["warnings"]) is is_late
     outage()
     api.work()

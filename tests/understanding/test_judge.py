@@ -64,7 +64,7 @@ def test_what_may_still_be_true_is_not_hidden(relation, older, newer):
     [
         ("Money amounts are stored as integer cents.", "We store money amounts as integer cents."),
         ("I don't eat meat.", "Meat is something I never eat."),
-        ("Every pull request needs two approvals.", "PRs can't merge without 2 approvals."),
+        ("Every pull request needs two approvals.", "All PRs require 2 approving reviews."),
     ],
 )
 def test_a_rewording_merges_in_either_order(relation, one, other):

@@ -67,7 +67,7 @@ def test_one_setting_chooses_the_multilingual_models(tmp_path):
             memory.consolidate(str(session))
         [newest, *_] = memory.list_memories(type="fact").items
         assert newest.content == 'ana said: "Me he mudado a Sevilla."'
-        assert "Madrid" in memory.get_memory(newest.conflicts[0].memory_id).content
+        assert "Madrid" in memory.get(newest.conflicts[0].memory_id).content
         assert not any("Hola" in fact for fact in facts(memory))
         memory.append("Invoices are sent on the first of the month.")
         assert (
@@ -77,6 +77,7 @@ def test_one_setting_chooses_the_multilingual_models(tmp_path):
 
 
 def test_a_process_that_only_recalls_never_loads_the_language_model(tmp_path):
+    """Asking for the model sets off its loading, so the process must also exit during it."""
     program = f"""
 import runlore
 with runlore.Memory({str(tmp_path)!r}) as memory:

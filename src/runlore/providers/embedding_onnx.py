@@ -41,6 +41,7 @@ class OnnxModel:
     def load(self) -> None:
         with loading(f"The embedding model {self._model.name}"):
             weights, vocabulary, pooling = self.fetch()
+        with loading(f"The embedding model {self._model.name}"), NATIVE:
             self._tokenizer = open_tokenizer(vocabulary, MOST_TOKENS)
             if weights.suffix == ".safetensors":
                 self._run: Callable[[Sequence[int]], Vector]

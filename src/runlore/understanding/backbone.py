@@ -93,21 +93,26 @@ class Backbone(Loader):
 
     def _open(self) -> None:
         with loading(f"The language model {self.files.name}"):
-            from safetensors.numpy import load_file
+            files = self.fetch()
+            # An exit waits for the step in hand, but not for the download above.
+            with NATIVE:
+                self._read_files(*files)
 
-            weights, vocabulary = self.fetch()
-            self._tokenizer = open_tokenizer(vocabulary)
-            release_memory()
-            self._encoder = Encoder(DEBERTA, weights, threads=1)
-            read = self._encoder.checkpoint.tensor
-            self._pooler = read("pooler.dense.weight"), read("pooler.dense.bias")
-            self._adapters, self._heads = {}, {}
-            for task in _TASKS:
-                stored = load_file(self._adapter_folder / f"{task}.safetensors")
-                adapter = {name: values.astype(np.float32) for name, values in stored.items()}
-                self._heads[task] = adapter.pop("head.weight"), adapter.pop("head.bias")
-                self._adapters[task] = adapter
-            release_memory()
+    def _read_files(self, weights: Path, vocabulary: Path) -> None:
+        from safetensors.numpy import load_file
+
+        self._tokenizer = open_tokenizer(vocabulary)
+        release_memory()
+        self._encoder = Encoder(DEBERTA, weights, threads=1)
+        read = self._encoder.checkpoint.tensor
+        self._pooler = read("pooler.dense.weight"), read("pooler.dense.bias")
+        self._adapters, self._heads = {}, {}
+        for task in _TASKS:
+            stored = load_file(self._adapter_folder / f"{task}.safetensors")
+            adapter = {name: values.astype(np.float32) for name, values in stored.items()}
+            self._heads[task] = adapter.pop("head.weight"), adapter.pop("head.bias")
+            self._adapters[task] = adapter
+        release_memory()
 
 
 def _gelu(x: Vector) -> Vector:
