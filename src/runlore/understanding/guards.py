@@ -39,8 +39,7 @@ def obvious(pair: Pair) -> Relation | None:
     subjects = _row_subjects(older, newer)
     if subjects and all(re.search(r"\d", subject) for subject in subjects):
         return Relation.COMPATIBLE
-    # A quotation in another's mouth may be about another person, in words that we cannot read.
-    is_plain = pair.has_one_speaker or (older, newer) == (pair.older, pair.newer)
+    is_plain = pair.has_one_speaker or not _quotes_both(pair)
     return Relation.SAME if is_plain and _folded(older) == _folded(newer) else None
 
 
