@@ -15,6 +15,7 @@ from runlore.understanding.phrasing import (
     opens_with,
     phrase,
     spoken,
+    spoken_pair,
 )
 
 # Two longer texts on one subject sound alike to a model, though each has details of its own.
@@ -35,7 +36,7 @@ def obvious(pair: Pair) -> Relation | None:
         return Relation.COMPATIBLE
     if max(len(pair.older), len(pair.newer)) > LONGEST_STATEMENT:
         return None
-    older, newer = spoken(pair.older, pair.older_speaker), spoken(pair.newer, pair.newer_speaker)
+    older, newer = spoken_pair(pair)
     subjects = _row_subjects(older, newer)
     if subjects and all(re.search(r"\d", subject) for subject in subjects):
         return Relation.COMPATIBLE
@@ -54,7 +55,7 @@ def guarded(pair: Pair, relation: Relation) -> Relation:
 
 def differ_in_value(pair: Pair) -> bool:
     """Whether two short statements each have a number that the other lacks."""
-    older, newer = spoken(pair.older, pair.older_speaker), spoken(pair.newer, pair.newer_speaker)
+    older, newer = spoken_pair(pair)
     if max(len(older), len(newer)) > _SHORT_STATEMENT:
         return False
     return not (_holds_numbers(older, of=newer) or _holds_numbers(newer, of=older))
@@ -62,13 +63,16 @@ def differ_in_value(pair: Pair) -> bool:
 
 def only_difference(pair: Pair) -> tuple[int, str, str] | None:
     """The place and both forms of the one word in which the texts differ, if there is just one."""
-    differing = _differences(pair)
+    differing = _differences(*_phrased_words(pair))
     return differing[0] if len(differing) == 1 else None
 
 
-def _differences(pair: Pair) -> list[tuple[int, str, str]]:
-    """None are given for texts of different lengths."""
-    first, second = (_folded(text[:LONGEST_STATEMENT]) for text in phrase(pair))
+def _phrased_words(pair: Pair) -> list[list[str]]:
+    return [_folded(text[:LONGEST_STATEMENT]) for text in phrase(pair)]
+
+
+def _differences(first: list[str], second: list[str]) -> list[tuple[int, str, str]]:
+    """Each place where the words differ, with both. Texts of different lengths give none."""
     if len(first) != len(second):
         return []
     return [(at, word, second[at]) for at, word in enumerate(first) if word != second[at]]
@@ -76,7 +80,7 @@ def _differences(pair: Pair) -> list[tuple[int, str, str]]:
 
 def _swaps_words(pair: Pair) -> bool:
     """Whether two words have changed places, as in "Ana paid Ben" and "Ben paid Ana"."""
-    differing = _differences(pair)
+    differing = _differences(*_phrased_words(pair))
     return len(differing) == 2 and set(differing[0][1:]) == set(differing[1][1:])
 
 
@@ -85,7 +89,7 @@ def _may_merge(pair: Pair) -> bool:
         return False
     if (any(_about_speakers(pair)) or _quotes_both(pair)) and common_subject(pair) is None:
         return False
-    older, newer = spoken(pair.older, pair.older_speaker), spoken(pair.newer, pair.newer_speaker)
+    older, newer = spoken_pair(pair)
     if max(len(older), len(newer)) > _SHORT_STATEMENT and not _share_most_terms(older, newer):
         return False
     return _holds_all(older, of=newer) and _holds_all(newer, of=older)
@@ -110,13 +114,11 @@ def _row_subjects(older: str, newer: str) -> tuple[str, str] | None:
     the start and another further on.
     """
     first, second = _folded(older), _folded(newer)
-    if len(first) != len(second):
+    differing = _differences(first, second)
+    if not 2 <= len(differing) <= len(first) / 2:
         return None
-    differing = [at for at, word in enumerate(first) if word != second[at]]
-    if not 2 <= len(differing) <= len(first) / 2 or differing[0] > 2:
-        return None
-    one, other = first[differing[0]], second[differing[0]]
-    is_apart = differing[-1] - differing[0] >= len(differing)
+    (start, one, other), (end, _, _) = differing[0], differing[-1]
+    is_apart = start <= 2 and end - start >= len(differing)
     return (one, other) if is_apart and one not in {*FUNCTION_WORDS, *second} else None
 
 

@@ -21,13 +21,17 @@ def spoken(fact: str, speaker: str) -> str:
     return f"{question} — {words}" if question else words
 
 
+def spoken_pair(pair: Pair) -> tuple[str, str]:
+    return spoken(pair.older, pair.older_speaker), spoken(pair.newer, pair.newer_speaker)
+
+
 def opens_with(text: str, name: str) -> bool:
     """Only there is a name surely a name: elsewhere a speaker called "api" may be just a word."""
     return bool(name and re.match(rf"{re.escape(name)}(?= |'s )", text, re.I))
 
 
 def phrase(pair: Pair) -> tuple[str, str]:
-    older, newer = spoken(pair.older, pair.older_speaker), spoken(pair.newer, pair.newer_speaker)
+    older, newer = spoken_pair(pair)
     older, newer = _excerpt(older, newer), _excerpt(newer, older)
     if subject := common_subject(pair):
         return _renamed(older, subject, ONE_SPEAKER), _renamed(newer, subject, ONE_SPEAKER)

@@ -9,15 +9,15 @@ from runlore.model.memory import Memory, Status
 from runlore.model.shelves import KINDS, Group
 from runlore.wire.recall import Filter
 
-_BELIEVED = (Status.ACTIVE, Status.SUPERSEDED)
+BELIEVED = (Status.ACTIVE, Status.SUPERSEDED)
 
 
 def believed(as_of: datetime | None, *, or_once: bool = False) -> Keep:
     """What held at a time, else what holds. `or_once` adds what has been superseded."""
     if as_of:
-        return lambda memory: memory.status in _BELIEVED and memory.held_at(as_of)
+        return lambda memory: memory.status in BELIEVED and memory.held_at(as_of)
     if or_once:
-        return lambda memory: memory.status in _BELIEVED
+        return lambda memory: memory.status in BELIEVED
     active = Status.ACTIVE
     return lambda memory: memory.status is active
 

@@ -3,6 +3,7 @@
 from runlore.memory.policy import workspace_settings
 from runlore.memory.recall.briefing import label_of
 from runlore.memory.recall.context import Item, Section, ids_in, render
+from runlore.memory.recall.filters import BELIEVED
 from runlore.memory.service import Service
 from runlore.memory.views import memory_views
 from runlore.model import limits
@@ -67,9 +68,5 @@ def _lasting(db: Reader, scope: str, most: int) -> dict[str, list[Memory]]:
     }
     # An appended text gives way to the facts drawn from it, which can be superseded one by one.
     drawn = lineage.facts_beside(db, (fact.id for facts in by_type.values() for fact in facts))
-    split = {
-        id
-        for id, facts in drawn.items()
-        if any(fact.status in (Status.ACTIVE, Status.SUPERSEDED) for fact in facts)
-    }
+    split = {id for id, facts in drawn.items() if any(fact.status in BELIEVED for fact in facts)}
     return {type: [f for f in facts if f.id not in split] for type, facts in by_type.items()}

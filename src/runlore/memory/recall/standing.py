@@ -7,6 +7,7 @@ from datetime import datetime
 from runlore.index.candidates import Keep
 from runlore.language.questions import Asks
 from runlore.language.terms import terms
+from runlore.memory.recall.filters import BELIEVED
 from runlore.memory.recall.hits import Hit, in_order, unranked
 from runlore.memory.recall.query import Query
 from runlore.model.lineage import Drawn
@@ -17,7 +18,6 @@ from runlore.store.session import Reader
 # Ranked beyond a list's limit, to fill the places of copies.
 SPARE_HITS = 5
 
-_BELIEVED = (Status.ACTIVE, Status.SUPERSEDED)
 # The points that put one hit just ahead of another.
 _STEP = 0.25
 _READ_FOR_ECHO = 2_000
@@ -83,7 +83,7 @@ def _read_standing(
             continue
         # What was appended to the workspace stays live, whatever becomes of facts drawn from it.
         if memory.kind is not Kind.FACT:
-            hit.withheld = is_forgotten or any(fact.status not in _BELIEVED for fact in facts)
+            hit.withheld = is_forgotten or any(fact.status not in BELIEVED for fact in facts)
         if own := _ended(facts, as_of):
             ended[memory.id] = own
             hit.outdated_since = min(fact.valid_to for fact in own if fact.valid_to)
